@@ -9,7 +9,7 @@ from constellation_report.report import site, write
 def quick_build(monkeypatch):
     """`build` with real settings and inputs, but with three plain files in place of a report."""
 
-    def write_report(report, out, workers):
+    def write_report(report, out, press, progress):
         (out / "tables").mkdir(parents=True)
         for name in ("index.html", "provenance.json", f"tables/{report.journal}.tsv"):
             (out / name).write_text(repr(report), "utf-8")

@@ -85,9 +85,16 @@ def load_part(comparison: Comparison, part: Part, workers: Workers) -> Inputs:
 
 
 def build_comparison(comparison: Comparison, out: Path, workers: Workers) -> None:
-    from constellation_report.report.write import write_report
+    from constellation_report.report.figures import open_press
 
-    report = Report(
+    with open_press(workers) as press:
+        from constellation_report.report.write import write_report
+
+        write_report(_report(comparison, workers), out, press, workers.progress)
+
+
+def _report(comparison: Comparison, workers: Workers) -> Report:
+    return Report(
         title=comparison.title,
         sections=_sections(comparison, workers),
         inputs=comparison.inputs,
@@ -101,7 +108,6 @@ def build_comparison(comparison: Comparison, out: Path, workers: Workers) -> Non
             "journal": comparison.journal,
         },
     )
-    write_report(report, out, workers)
 
 
 def _sections(comparison: Comparison, workers: Workers) -> dict[str, Section]:

@@ -13,7 +13,6 @@ from constellation_report.resources import PACKAGE, THEMES
 _LIBRARIES = [
     "altair",
     "anndata",
-    "flowio",
     "jinja2",
     "markdown_it_py",
     "mkdocs",

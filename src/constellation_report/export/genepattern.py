@@ -24,6 +24,7 @@ from constellation_report.project import msigdb
 from constellation_report.project.settings import validated
 from constellation_report.project.survey import checksum
 from constellation_report.report.contents import InputFile, Report
+from constellation_report.report.figures import open_press
 from constellation_report.report.write import write_report
 from constellation_report.workers import Progress, Workers
 
@@ -99,17 +100,18 @@ def _gene_sets(job: Job) -> Path:
 def _draft_report(
     files: Files, settings: ConstellationSettings, folder: Path, workers: Workers
 ) -> Constellation:
-    inputs = load(files, settings, Context(), workers)
-    result = compute(inputs, workers)
-    report = Report(
-        title=f"{_stem(files['matrix'][0])}: {result.phenotype.target}",
-        sections={"constellation": section(result, inputs)},
-        inputs=tuple(
-            InputFile("constellation", role, path.name, checksum(path))
-            for role, (path,) in files.items()
-        ),
-    )
-    write_report(report, folder, workers)
+    with open_press(workers) as press:
+        inputs = load(files, settings, Context(), workers)
+        result = compute(inputs, workers)
+        report = Report(
+            title=f"{_stem(files['matrix'][0])}: {result.phenotype.target}",
+            sections={"constellation": section(result, inputs)},
+            inputs=tuple(
+                InputFile("constellation", role, path.name, checksum(path))
+                for role, (path,) in files.items()
+            ),
+        )
+        write_report(report, folder, press, workers.progress)
     return result
 
 

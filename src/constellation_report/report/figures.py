@@ -1,69 +1,105 @@
-"""Writing the figure files, on spare cores where there are any."""
+"""Writing the figure files, on spare cores where there are any.
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+vl-convert holds Python's lock, so only other processes can put those cores to use.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from constellation_report.analyses.drawing.journals import Journal
 from constellation_report.analyses.drawing.svg import render_svg
-from constellation_report.analyses.section import Figure
-from constellation_report.processes import ProcessDied, Submit, Task, process_pool
+from constellation_report.processes import ProcessDied, Submit, process_pool
+from constellation_report.report.printing import print_figure
+from constellation_report.report.scripts import vega_script
 from constellation_report.workers import Progress, Workers, silent
 
-_MOST_PROCESSES = 4
+if TYPE_CHECKING:
+    from constellation_report.analyses.drawing.journals import Journal
+    from constellation_report.analyses.section import Figure
+
+_MOST_PRINTERS = 4
 _LABEL = "Drawing figures"
-_RunAll = Callable[[Sequence[Task[Any]]], list[Any]]
+_Specs = Mapping[Path, dict[str, Any]]
+"""By the path of a figure's files, without their suffix."""
+
+
+@dataclass(frozen=True)
+class Press:
+    """Other processes. One makes every SVG, because Vega takes half a second to start."""
+
+    draw: Submit
+    print: Submit
+    waiter: ThreadPoolExecutor
+
+
+@contextmanager
+def open_press(workers: Workers) -> Iterator[Press | None]:
+    """None with no core to spare. Opened early, it starts up while the inputs are read."""
+    if workers.share < 2:
+        yield None
+        return
+    with (
+        ThreadPoolExecutor(1) as waiter,
+        process_pool(1, silent) as drawer,
+        process_pool(min(workers.share, _MOST_PRINTERS), silent) as printers,
+    ):
+        drawer(partial(_draw, {"mark": "point"}))
+        printers(_fill_cache)
+        yield Press(drawer, printers, waiter)
 
 
 @contextmanager
 def writing_figures(
-    figures: Sequence[Figure], folder: Path, journal: Journal, workers: Workers
+    figures: Sequence[Figure],
+    folder: Path,
+    journal: Journal,
+    press: Press | None,
+    progress: Progress,
 ) -> Iterator[None]:
-    """Write the figures while the caller does other work.
-
-    vl-convert holds Python's lock, so only other processes can put spare cores to use.
-    """
+    """Write the figures while the caller does other work."""
     folder.mkdir(exist_ok=True)
     specs = {folder / figure.name: figure.draw(journal.style).to_dict() for figure in figures}
-    # The largest first, so that none is left to run alone at the end.
-    stems = sorted(specs, key=lambda stem: -sum(map(len, specs[stem]["datasets"].values())))
-    jobs = [partial(_write_figure, specs[stem], stem, journal) for stem in stems]
-    processes = min(workers.share, len(jobs), _MOST_PROCESSES)
-    if processes < 2:
-        yield
-        for done, job in enumerate(jobs, 1):
-            job(lambda tasks: [task(silent) for task in tasks])
-            workers.progress(_LABEL, done, len(jobs))
-        return
-    with ThreadPoolExecutor(processes) as waiters, process_pool(processes, silent) as submit:
-        under_way = [waiters.submit(job, partial(_run_elsewhere, submit)) for job in jobs]
-        yield
-        for done, figure in enumerate(under_way, 1):
-            figure.result()
-            workers.progress(_LABEL, done, len(jobs))
+    queued = press and press.waiter.submit(_queue, specs, journal, press)
+    yield
+    written = map(_result, queued.result()) if queued else _write_here(specs, journal)
+    for done, _ in enumerate(written, 1):
+        progress(_LABEL, done, len(specs) * len(journal.formats))
 
 
-def _write_figure(spec: dict[str, Any], stem: Path, journal: Journal, run_all: _RunAll) -> None:
-    [svg] = run_all([partial(_draw, spec)])
-    paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in journal.formats]
-    run_all([partial(_print, svg, path, journal) for path in paths])
+def _write_here(specs: _Specs, journal: Journal) -> Iterator[None]:
+    for stem, spec in specs.items():
+        svg = render_svg(spec)
+        yield from (_print(svg, stem, suffix, journal, silent) for suffix in journal.formats)
 
 
-def _run_elsewhere(submit: Submit, tasks: Sequence[Task[Any]]) -> list[Any]:
-    results = [future.result() for future in list(map(submit, tasks))]
-    if any(isinstance(result, ProcessDied) for result in results):
+def _queue(specs: _Specs, journal: Journal, press: Press) -> list[Future[Any]]:
+    """The largest first, so that none is left to run alone at the end."""
+    files = []
+    for stem in sorted(specs, key=lambda stem: -sum(map(len, specs[stem]["datasets"].values()))):
+        svg = _result(press.draw(partial(_draw, specs[stem])))
+        files += [press.print(partial(_print, svg, stem, s, journal)) for s in journal.formats]
+    return files
+
+
+def _result(future: Future[Any]) -> Any:
+    if isinstance(result := future.result(), ProcessDied):
         raise MemoryError
-    return results
+    return result
+
+
+def _fill_cache(_: Progress) -> None:
+    vega_script()
 
 
 def _draw(spec: dict[str, Any], _: Progress) -> str:
     return render_svg(spec)
 
 
-def _print(svg: str, path: Path, journal: Journal, _: Progress) -> None:
-    from constellation_report.report.printing import print_figure
-
-    path.write_bytes(print_figure(svg, path.suffix[1:], journal))
+def _print(svg: str, stem: Path, suffix: str, journal: Journal, _: Progress) -> None:
+    stem.with_name(f"{stem.name}.{suffix}").write_bytes(print_figure(svg, suffix, journal))

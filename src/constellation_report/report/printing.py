@@ -3,8 +3,7 @@
 import io
 import re
 
-import vl_convert
-
+from constellation_report.analyses.drawing.converter import converter
 from constellation_report.analyses.drawing.journals import PIXELS_PER_MM, Journal
 
 _SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
@@ -17,10 +16,10 @@ def print_figure(svg: str, suffix: str, journal: Journal) -> bytes:
     # vl-convert takes a unit of the SVG for a point.
     svg = _resized(svg, journal, journal.width_mm / 25.4 * 72)
     if suffix == "pdf":
-        return vl_convert.svg_to_pdf(svg)
+        return converter().svg_to_pdf(svg)
     width, height = _size(svg)
     dpi = min(journal.dpi, 72 * (_MOST_PIXELS / (width * height)) ** 0.5)
-    png = vl_convert.svg_to_png(svg, ppi=dpi)
+    png = converter().svg_to_png(svg, ppi=dpi)
     return png if suffix == "png" else _tiff(png, dpi)
 
 

@@ -11,6 +11,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from constellation_report.analyses.drawing.converter import converter
 from constellation_report.analyses.drawing.svg import VEGA_LITE_VERSION
 from constellation_report.resources import THEMES, cache_folder
 
@@ -60,9 +61,7 @@ def _vega_bundle() -> str:
     path = cache_folder() / f"vega-{version('vl-convert-python')}-{VEGA_LITE_VERSION}.js"
     with suppress(OSError):
         return path.read_text(encoding="utf-8")
-    import vl_convert
-
-    bundle = vl_convert.javascript_bundle(vl_version=VEGA_LITE_VERSION)  # type: ignore[call-arg]
+    bundle = converter().javascript_bundle(vl_version=VEGA_LITE_VERSION)
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:

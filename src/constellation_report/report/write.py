@@ -10,20 +10,20 @@ from constellation_report.analyses.section import Table
 from constellation_report.formats.tsv import tsv_chunks
 from constellation_report.report import summary
 from constellation_report.report.contents import Report
-from constellation_report.report.figures import writing_figures
+from constellation_report.report.figures import Press, writing_figures
 from constellation_report.report.page import render_page
 from constellation_report.report.provenance import provenance
 from constellation_report.report.workbook import fits_workbook, workbook_bytes
-from constellation_report.workers import Workers
+from constellation_report.workers import Progress
 
 
-def write_report(report: Report, out: Path, workers: Workers) -> None:
+def write_report(report: Report, out: Path, press: Press | None, progress: Progress) -> None:
     sections = report.sections.values()
     out.mkdir(parents=True, exist_ok=True)
     tables = [table for section in sections for table in section.tables]
     figures = [figure for section in sections for figure in section.figures]
     record = provenance(report)
-    with writing_figures(figures, out / "figures", JOURNALS[report.journal], workers):
+    with writing_figures(figures, out / "figures", JOURNALS[report.journal], press, progress):
         write_tables(tables, out / "tables")
         (out / "index.html").write_bytes(render_page(report, record).encode())
     _write_json(record, out / "provenance.json")

@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
+from constellation_report.analyses.drawing.converter import converter
+
 VEGA_LITE_VERSION = "6.4"
 
 
 def render_svg(spec: dict[str, Any]) -> str:
-    import vl_convert
-
-    svg = vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE_VERSION, allowed_base_urls=[])
+    svg = converter().vegalite_to_svg(spec, vl_version=VEGA_LITE_VERSION, allowed_base_urls=[])
     # XML cannot hold these characters, even escaped.
     svg = re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", svg)
     return _renumber_ids(_flatten_opacity(svg))
