@@ -4,6 +4,7 @@ Each sample spreads the same total weight over the grid. Relabelling then leaves
 they are, so a labelling's |NMI| is higher exactly when its joint entropy is lower.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,7 +40,7 @@ class Observed:
         two_classes = np.isin(phenotype, (phenotype.min(), phenotype.max())).all()
         x = _on_grid(scores, GRID) / np.float32(len(phenotype))
         y = _on_grid(phenotype[None], 2 if two_classes else GRID)[:, 0]
-        return cls(x, y, _joint_entropy(x, y[:, :, None]))
+        return cls(x, y, _entropy(_joint(x, y[:, :, None])))
 
     def __getitem__(self, sets: NDArray[np.bool_]) -> "Observed":
         return Observed(self.scores.compress(sets, axis=1), self.phenotype, self.entropy[sets])
@@ -48,26 +49,46 @@ class Observed:
         """(samples, grid points, labellings), from (labellings, samples) indices."""
         return np.take(self.phenotype, labellings.T, axis=0).mT.copy()
 
-    def matched_by(self, labels: Singles, shuffles: NDArray[np.intp]) -> NDArray[np.bool_]:
+    def matched_by(
+        self, labels: Singles, shuffles: NDArray[np.intp], *, seldom: bool = False
+    ) -> NDArray[np.bool_]:
         """Whether |NMI| is at least the observed one: (sets, shuffles × labellings).
 
-        Each of the (shuffles, samples) permutations of the scores meets each labelling.
+        Each of the (shuffles, samples) permutations of the scores meets each labelling. Where
+        that is `seldom` so, a cheap bound is tried first; the answer is the same.
         """
         samples, sets, _ = self.scores.shape
         shuffled = np.take(self.scores, shuffles.T, axis=0).reshape(samples, -1, GRID)
+        ceilings = np.tile(self.entropy * (1 + TOLERANCE), (len(shuffles), 1))
         at_once = max(_CACHE_CELLS // (GRID * labels[0].size), _FEWEST_SETS_AT_ONCE)
-        parts = chunks(shuffled.shape[1], at_once)
-        entropy = np.vstack([_joint_entropy(shuffled[:, part], labels) for part in parts])
-        entropy = entropy.reshape(len(shuffles), sets, -1).swapaxes(0, 1).reshape(sets, -1)
-        return entropy <= self.entropy * (1 + TOLERANCE)
+        matched = np.zeros((len(ceilings), labels.shape[2]), dtype=bool)
+        for part in chunks(len(ceilings), at_once):
+            joint, ceiling = _joint(shuffled[:, part], labels), ceilings[part]
+            near = (_entropy_floor(joint) <= ceiling).any(axis=1) if seldom else slice(None)
+            if len(joint := joint[near]):
+                matched[part][near] = _entropy(joint) <= ceiling[near]
+        return matched.reshape(len(shuffles), sets, -1).swapaxes(0, 1).reshape(sets, -1)
 
 
-def _joint_entropy(scores: Singles, labels: Singles) -> Singles:
-    """(sets, labellings), from one matrix product."""
+def _joint(scores: Singles, labels: Singles) -> Singles:
+    """(sets, cells, labellings) probabilities, from one matrix product."""
     samples, _, labellings = labels.shape
     joint = scores.reshape(samples, -1).T @ labels.reshape(samples, -1)
-    joint = joint.reshape(scores.shape[1], -1, labellings)
+    return joint.reshape(scores.shape[1], -1, labellings)
+
+
+def _entropy(joint: Singles) -> Singles:
     return -np.einsum("scl,scl->sl", joint, np.log(joint))
+
+
+def _entropy_floor(joint: Singles) -> Singles:
+    """At most 0.07 below the entropy, with no logarithms.
+
+    A float32's bits, as an integer over 2^23, fall short of 127 + log2 by 0 to 0.0861 (Mitchell
+    1962, doi:10.1109/TEC.1962.5219391). The rest of 0.09 covers rounding.
+    """
+    bits = np.einsum("scl,scl->sl", joint, joint.view(np.int32).astype(np.float32))
+    return (127 - 0.09 - bits / 2**23) * math.log(2)
 
 
 def _on_grid(values: Floats, points: int) -> Singles:

@@ -166,7 +166,7 @@ def _draw(sets: _Sets, end: int) -> tuple[Indices, Indices]:
         batches = max(min(_BATCHES_AT_ONCE // active.size, drawn // _BATCH), 1)
         number = min(batches * _BATCH, end - drawn)
         shuffles = sets.design.shuffles(stream, math.ceil(number / _BATCH))
-        exceeds = observed.matched_by(labels, shuffles)[:, :number]
+        exceeds = observed.matched_by(labels, shuffles, seldom=drawn > 0)[:, :number]
         so_far = exceedances[active, None] + np.cumsum(exceeds, axis=1, dtype=np.int32)
         exceedances[active] = np.minimum(so_far[:, -1], EXCEEDANCES)
         draws[active] += np.minimum((so_far < EXCEEDANCES).sum(axis=1) + 1, number)
