@@ -2,9 +2,9 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from constellation_report.blas import one_blas_thread
@@ -17,20 +17,30 @@ R = TypeVar("R")
 CONNECT_SECONDS = 15
 
 
-class Cluster(Executor):
+class Cluster(ThreadPoolExecutor):
+    """A thread waits for each piece. Dask's own executor hangs if a result is lost on its way."""
+
     def __init__(self, client: Any) -> None:
-        # Dask would otherwise hash every piece, to find the equal ones.
-        self._executor = client.get_executor(pure=False)
         self.threads = max(1, sum(client.nthreads().values()))
+        self._client, self._program = client, program_fingerprint()
+        super().__init__(2 * self.threads)
 
     def submit(self, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
-        result: Future[R] = Future()
+        return super().submit(self._run, _Call(partial(function, *args, **kwargs), self._program))
+
+    def _run(self, call: "_Call") -> Any:
         try:
-            piece = self._executor.submit(_on_worker, _Call(partial(function, *args, **kwargs)))
-        except Exception as error:
-            raise _lost(error) from error
-        piece.add_done_callback(partial(_hand_over, result))
-        return result
+            # Dask would hash every piece that is pure, to find the equal ones.
+            value, error = self._client.submit(_on_worker, call, pure=False).result()
+        except Exception as failure:
+            raise InputError(
+                f"the Dask cluster could not finish a piece of work ({type(failure).__name__}).",
+                "Check that its scheduler and workers still run, from the same Python environment "
+                "as the build, and that the workers have enough memory.",
+            ) from failure
+        if error:
+            raise error
+        return value
 
 
 @contextmanager
@@ -48,13 +58,23 @@ def open_cluster(address: str, progress: Progress) -> Iterator[Cluster]:
             f"there is no Dask scheduler at {address} ({error}).",
             "Give the address that it printed when it started, such as tcp://node1:8786.",
         ) from error
+    except (TypeError, RuntimeError) as error:
+        raise InputError(
+            f"Dask could not connect to {address} ({error}).",
+            "A tls:// address needs certificates in Dask's configuration, and only it can be used "
+            "where that requires encryption.",
+        ) from error
     with _quiet(), client:
         if not client.nthreads():
             progress("Waiting for the cluster's first worker", 0, 1)
             client.wait_for_workers(1)
             progress("Waiting for the cluster's first worker", 1, 1)
         _require_same_program(client)
-        yield Cluster(client)
+        cluster = Cluster(client)
+        try:
+            yield cluster
+        finally:
+            cluster.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
@@ -77,12 +97,14 @@ def _quiet() -> Iterator[None]:
 class _Call:
     """Hides the arguments from Dask, which would search them for tasks of its own."""
 
-    def __init__(self, function: Callable[[], Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[[], Any], program: str) -> None:
+        self.function, self.program = function, program
 
 
 def _on_worker(call: _Call) -> tuple[Any, Exception | None]:
     """The piece's own error is returned, which tells it apart from the cluster's."""
+    if call.program != _own_program():
+        return None, _other_program("a Dask worker that joined late")
     # Never undone, because the worker's other threads may be in the middle of a piece.
     one_blas_thread()
     try:
@@ -91,24 +113,9 @@ def _on_worker(call: _Call) -> tuple[Any, Exception | None]:
         return None, error
 
 
-def _hand_over(result: Future[Any], piece: Future[tuple[Any, Exception | None]]) -> None:
-    if not result.set_running_or_notify_cancel():
-        return
-    try:
-        value, error = piece.result()
-    except Exception as failure:
-        value, error = None, _lost(failure)
-    if error:
-        result.set_exception(error)
-    else:
-        result.set_result(value)
-
-
-def _lost(error: Exception) -> InputError:
-    return InputError(
-        f"the Dask cluster could not finish a piece of work ({type(error).__name__}).",
-        "Check that its scheduler still runs, and that its workers have enough memory.",
-    )
+@cache
+def _own_program() -> str:
+    return program_fingerprint()
 
 
 def _require_same_program(client: Any) -> None:
@@ -116,8 +123,12 @@ def _require_same_program(client: Any) -> None:
     answers = client.run(program_fingerprint, on_error="return")
     for worker, theirs in answers.items():
         if theirs != ours and not isinstance(theirs, OSError):
-            raise InputError(
-                f"the Dask worker at {worker} lacks this version of constellation-report or of "
-                "its libraries, so its results could differ.",
-                "Start the workers from the same Python environment as the build.",
-            )
+            raise _other_program(f"the Dask worker at {worker}")
+
+
+def _other_program(worker: str) -> InputError:
+    return InputError(
+        f"{worker} lacks this version of constellation-report or of its libraries, so its results "
+        "could differ.",
+        "Start the workers from the same Python environment as the build.",
+    )
