@@ -121,3 +121,35 @@ def test_odd_first_interval_is_not_taken_for_a_title(tmp_path, first):
 def test_positions_that_a_spreadsheet_rounded_are_refused(tmp_path):
     with pytest.raises(InputError, match="line 3: a spreadsheet has rounded"):
         read(tmp_path, CLEAN + "chr1\t1.23E+08\t1.23E+08\t1\n")
+
+
+@pytest.mark.parametrize(
+    "track",
+    [
+        'track description="cell type=HeLa" type=narrowPeak',
+        "track type=narrowPeak description='cell type=HeLa'",
+        '"track type=narrowPeak description=""cell type=HeLa"""',
+        'track type="narrowPeak"',
+    ],
+)
+def test_track_type_is_not_read_from_a_description(tmp_path, track):
+    text = f"{track}\nchr1\t0\t10\tp\t0\t.\t5.5\t1\t1\t3\n"
+    assert read(tmp_path, text, "signal.bed") == [["chr1", 0, 10, 5.5]]
+
+
+def test_tracks_may_share_a_file_but_not_a_chromosome(tmp_path):
+    text = "track name=a\nchr1\t0\t10\t5\ntrack name=b\n{}\t0\t10\t-5\n"
+    assert read(tmp_path, text.format("chr2")) == [["chr1", 0, 10, 5], ["chr2", 0, 10, -5]]
+    with pytest.raises(InputError, match="line 3: a second track with values on chr1"):
+        read(tmp_path, text.format("chr1"))
+
+
+@pytest.mark.parametrize("rest", ["A 960 + 10 50 0 2 5,4, 0,36", "A 0 + 10 50 255,0,0"])
+def test_commas_in_cells_that_spaces_separate(tmp_path, rest):
+    text = f"chr22 10 50 {rest}\nchr22 20 60 {rest}\n"
+    assert read(tmp_path, text, "a.bed") == [["chr22", 10, 50], ["chr22", 20, 60]]
+
+
+def test_table_browser_header_places_the_columns(tmp_path):
+    text = "#bin\tchrom\tchromStart\tchromEnd\n585\tchr1\t10\t50\n585\tchr1\t20\t60\n"
+    assert read(tmp_path, text, "a.bed") == [["chr1", 10, 50], ["chr1", 20, 60]]

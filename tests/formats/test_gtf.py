@@ -6,7 +6,7 @@ from constellation_report.formats.gtf import read_gtf
 GENE = '1\tx\tgene\t101\t500\t.\t-\t.\tgene_id "G1"; havana_gene_name "no"; gene_name "A; B";\n'
 EXONS = (
     '1\tx\texon\t301\t500\t.\t-\t.\tgene_id "G1"; transcript_id "T1"; gene_name "A; B";\n'
-    '1\tx\texon\t101\t200\t.\t-\t.\tgene_id "G1"; transcript_id "T2"; gene_name "A; B";\n'
+    '1\tx\texon\t101\t350\t.\t-\t.\tgene_id "G1"; transcript_id "T2"; gene_name "A; B";\n'
 )
 
 
@@ -19,6 +19,21 @@ def read(tmp_path, text, feature="gene"):
 @pytest.mark.parametrize("text", ["#!genome-build x\n" + GENE + EXONS, EXONS + GENE, EXONS])
 def test_gene_is_its_own_line_or_the_span_of_its_parts(tmp_path, text):
     assert read(tmp_path, text) == [["G1", "A; B", "1", 100, 500, "-"]]
+
+
+def test_distant_copies_of_a_gene_stay_apart(tmp_path):
+    exon = '1\tx\texon\t{}\t{}\t.\t-\t.\tgene_id "M"; transcript_id "{}"; gene "m";\n'
+    parts = [
+        (9001, 9100, "T_2"),
+        (101, 200, "T"),
+        (301, 400, "U"),
+        (801, 900, "T"),
+        (601, 950, "V"),
+    ]
+    assert read(tmp_path, "".join(exon.format(*part) for part in parts)) == [
+        ["M", "m", "1", 9000, 9100, "-"],
+        ["M", "m", "1", 100, 950, "-"],
+    ]
 
 
 def test_transcripts(tmp_path):

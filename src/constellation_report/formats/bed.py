@@ -14,14 +14,16 @@ from constellation_report.formats.intervals import checked_positions, closing_to
 from constellation_report.formats.layout import Row
 from constellation_report.formats.numbers import is_number, parse_number
 from constellation_report.formats.table import Table, open_table
-from constellation_report.formats.text import format_suffix, read_blocks
+from constellation_report.formats.text import format_suffix
+from constellation_report.formats.track_lines import Tracks, is_track_line, track_type
 from constellation_report.notices import Notice
 
 SUFFIXES = ("bed", "bedgraph", "bdg", "bg", "narrowpeak", "broadpeak")
 
 _VALUE_COLUMNS = {"bedgraph": 4, "bdg": 4, "bg": 4, "narrowpeak": 7, "broadpeak": 7}
 _INTERVAL = re.compile(r"chr\w+[\s,;]+\d+$|[\w.]+(?:[\s,;]+\d+\b){2}", re.IGNORECASE)
-_TRACK_TYPE = re.compile(rb"^[\" ]*track\s.*\btype=[\"']*(\w+)", re.MULTILINE)
+_SPACED_INTERVAL = re.compile(r"\S+ +\d+ +\d+ ")
+_NOT_DATA = ("track", "browser")
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class BedFile:
         text, numbers = {"chrom": chrom, **text}, {"start": start, "end": end, **numbers}
         self._require({**text, **numbers})
         first = self._first_base()
+        tracked = "value" in numbers and any(map(is_track_line, self.table.head))
+        tracks = Tracks(self.table.path) if tracked and not self.table.workbook else None
         for batch in self.table.batches(
             text=[column - 1 for column in text.values()],
             numbers=[column - 1 for column in numbers.values()],
@@ -83,6 +87,8 @@ class BedFile:
                 frame.index.to_numpy(),
                 first=first,
             )
+            if tracks:
+                tracks.require_apart(frame["chrom"])
             yield frame
 
     def _require(self, columns: Mapping[str, int]) -> None:
@@ -107,8 +113,12 @@ class BedFile:
 
 
 def open_bed(path: Path) -> BedFile:
-    table = open_table(path, header=False, ignore=("track", "browser"))
-    kind = (not table.workbook and _track_type(path)) or genomic_suffix(path)
+    table = open_table(path, header=False, ignore=_NOT_DATA)
+    # Commas within BED's colours and blocks can pass for the delimiter.
+    if table.delimiter == "," and _SPACED_INTERVAL.match(table.top[-1].cells[0]):
+        table = open_table(path, header=False, ignore=_NOT_DATA, delimiter=" ")
+    track = next(filter(is_track_line, table.head), None)
+    kind = track_type(track or "") or genomic_suffix(path)
     titles, columns = _find_intervals(table)
     rows = table.top[titles:]
     if not rows or (kind == "wiggle_0" and rows[0].extent - table.margin != 4):
@@ -134,7 +144,7 @@ def genomic_suffix(path: Path) -> str:
 
 def _find_intervals(table: Table) -> tuple[int, IntervalColumns]:
     """How many rows of titles and headers come first, and the columns that the last one names."""
-    columns, margin = IntervalColumns(), table.margin
+    columns, margin = _commented_header(table.head, table.delimiter), table.margin
     for titles, row in enumerate(table.top):
         # R's write.table gives the column of row names no cell in the header.
         if columns.named_place and row.extent - margin == len(columns.header) + 1:
@@ -160,6 +170,9 @@ def _refuse_lost_intervals(titles: Sequence[Row], path: Path) -> None:
             )
 
 
-def _track_type(path: Path) -> str | None:
-    found = _TRACK_TYPE.search(next(read_blocks(path)).data[:10_000])
-    return found[1].decode().lower() if found else None
+def _commented_header(head: Sequence[str], delimiter: str) -> IntervalColumns:
+    """UCSC's Table Browser writes `#bin chrom chromStart`, with the place further right."""
+    last = next((line for line in reversed(head) if line.strip()), "")
+    columns = IntervalColumns(last.split(delimiter))
+    moved = last.lstrip('"').startswith("#") and columns.named_place not in ((), (1, 2, 3))
+    return columns if moved else IntervalColumns()

@@ -41,24 +41,28 @@ def read_gene_sets(path: Path) -> SetList:
 
 
 def _read_gmt(path: Path) -> SetList:
-    names, descriptions, genes, empty = [], [], [], []
+    names, descriptions, genes, empty, commented = [], [], [], [], []
     for number, line in _tab_separated(path):
         name, description, members = (*line.lstrip(" ").split("\t", 2), "", "")[:3]
         if not members.strip():
             empty += [] if name.startswith("#") or not line.strip() else [name.strip()[:200]]
+        elif name.startswith("#"):
+            commented.append(name.strip()[:200])
         elif not name.strip():
             raise InputError("this gene set has no name.", "Name it.", path=path, line=number)
         else:
             names.append(name.strip())
             descriptions.append(description.strip())
             genes.append(members)
-    notice = Notice(
-        f"Left out of {path.name}: {count(len(empty), 'line')} with no genes.", (*empty,)
+    notices = tuple(
+        Notice(f"Left out of {path.name}: {count(len(lines), 'line')} {why}.", tuple(lines))
+        for lines, why in ((empty, "with no genes"), (commented, "commented out with #"))
+        if lines
     )
     # Enrichr's libraries write a weight after each gene.
     weightless = pc.replace_substring_regex(pa.array(genes, pa.string()), r",1\.0\b", "")
     members = pc.split_pattern(weightless, "\t")
-    return SetList(path, names, descriptions, members, (notice,) if empty else ())
+    return SetList(path, names, descriptions, members, notices)
 
 
 def _tab_separated(path: Path) -> list[tuple[int, str]]:

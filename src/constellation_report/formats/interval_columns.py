@@ -55,3 +55,11 @@ class IntervalColumns:
 def first_base(start: float, end: float, width: float) -> int:
     """1 where a width proves that both ends are included, as in R's GRanges and MACS; else 0."""
     return int(width == end - start + 1)
+
+
+def has_blocks(cells: Sequence[object]) -> bool:
+    """Whether a row is BED12, whose tenth cell counts blocks where a narrowPeak has its summit."""
+    if len(cells) < 12:
+        return False
+    sizes, starts = (str(cell).strip(",").split(",") for cell in cells[10:12])
+    return str(cells[9]) == str(len(sizes)) == str(len(starts)) and starts[0] == "0"

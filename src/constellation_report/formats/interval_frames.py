@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from constellation_report.errors import InputError
-from constellation_report.formats.interval_columns import IntervalColumns, first_base
+from constellation_report.formats.interval_columns import IntervalColumns, first_base, has_blocks
 from constellation_report.formats.intervals import checked_positions
 from constellation_report.notices import examples
 
@@ -38,6 +38,8 @@ class IntervalFrame:
         """The column for a role, from 1: by its name or, if the columns have no names, by BED's."""
         if self.columns.find("start"):
             return self.columns.find(role)
+        if role == "summit" and len(self.frame) and has_blocks(self.frame.iloc[0].tolist()):
+            return None
         column = _BED_COLUMNS.get(role)
         return column if column and column <= self.frame.shape[1] else None
 

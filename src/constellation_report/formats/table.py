@@ -48,6 +48,8 @@ class Table:
     """The first rows of data, at least one."""
     above: tuple[Row, ...]
     """The titles and comments above the header."""
+    head: tuple[str, ...]
+    """Every line above the first row of data, as it stands."""
     header_line: int | None
     delimiter: str
     decimal: str
@@ -123,7 +125,12 @@ class Table:
 
 
 def open_table(
-    path: Path, *, header: bool | int = True, ignore: tuple[str, ...] = (), skip: int = 0
+    path: Path,
+    *,
+    header: bool | int = True,
+    ignore: tuple[str, ...] = (),
+    skip: int = 0,
+    delimiter: str | None = None,
 ) -> Table:
     """Find a table's layout.
 
@@ -132,10 +139,9 @@ def open_table(
     `ignore` are skipped. `skip` rows just below the header are not data.
     """
     workbook, notices = xlsx.read_workbook(path) if xlsx.is_workbook(path) else (None, ())
-    lines, first = _top_lines(read_blocks(path) if workbook is None else workbook, skip)
-    if header is False:
-        lines = ["" if _is_ignored(line, ignore) else line for line in lines]
-    delimiter = find_delimiter(lines[:_TOP_LINES])
+    written, first = _top_lines(read_blocks(path) if workbook is None else workbook, skip)
+    lines = ["" if header is False and _is_ignored(line, ignore) else line for line in written]
+    delimiter = delimiter or find_delimiter(lines[:_TOP_LINES])
     rows = _top_rows(path, lines, first, delimiter, skip)
     place, names = _header(rows, header)
     top = tuple(rows[place + 1 + skip :])
@@ -147,6 +153,7 @@ def open_table(
         columns=tuple(names[margin:]),
         top=top,
         above=tuple(rows[: max(place, 0)]),
+        head=tuple(written[: top[0].line - first] if top else ()),
         header_line=rows[place].line if place >= 0 else None,
         delimiter=delimiter,
         decimal=decimal_mark(cells, "," if workbook else delimiter),

@@ -46,6 +46,12 @@ def test_summit_anchor_falls_back_on_the_centre(load):
     assert values(inputs) == [[1, 2, 3, 4]] * 2
 
 
+def test_strand_is_not_lost_in_a_name(load, tmp_path):
+    (tmp_path / "targets.bed").write_text("chr1\t100\t150\tIL 6\nchr1\t100\t150\tA 0 -\n")
+    with pytest.raises(InputError, match=r"line 2: .* a name, a score and a strand in one cell"):
+        load({"signal.bg": SIGNAL}, **SMALL)
+
+
 def test_gtf_targets_count_from_one_and_take_gene_names(load, tmp_path):
     line = 'chr1\tx\tgene\t101\t150\t.\t+\t.\tgene_id "G1"; gene_name "A"; gene_type "lnc";\n'
     (tmp_path / "targets.gtf").write_text(line)
@@ -188,6 +194,11 @@ def test_order_file_puts_unlisted_targets_last(load):
         ({}, {"extend": 5, "window": 10}, "wider than the extension"),
         ({}, {"extend": "1 Mb", "window": 1}, "limit of 5,000"),
         ({}, {"anchor": "summit"}, "column 10"),
+        (
+            {"targets.bed": "chr1 70 200 A 0 + 70 200 0 2 50,40, 0,90\n"},
+            {"anchor": "summit"},
+            "has no summit",
+        ),
         ({}, {"groups": {"column": 7}}, "no column 7"),
         ({}, {"groups": 31}, "from 1 to 30"),
         ({}, {"keep": [0.9, 0.1]}, "lower number first"),

@@ -19,6 +19,8 @@ FILES = {
     "a stray quote": ("sets.gmt", gmt(SETS).replace("na", '"5 prime')),
     "commas": ("sets.gmt", gmt(SETS).replace("\t", ",").replace("na", '"a, b"')),
     "title and comment": ("sets.gmt", "My sets\n# made in May\n" + gmt(SETS)),
+    "a set commented out": ("sets.gmt", gmt({"#OLD": GENES[:12]}) + gmt(SETS)),
+    "padded with null": ("sets.gmt", gmt(SETS).replace("\n", "\tnull\n")),
     "Enrichr's weights": ("sets.gmt", gmt({n: [f"{g},1.0" for g in s] for n, s in SETS.items()})),
     "upper-case name": ("SETS.GMT", gmt(SETS)),
     "saved by a browser": ("sets.gmt.txt", gmt(SETS)),

@@ -33,7 +33,7 @@ def collect(lists: Sequence[SetList]) -> Collection:
     if genes.empty:
         raise InputError("no set lists a gene.", "Give each set its genes.", path=lists[0].source)
     names = [name for sets in lists for name in sets.names]
-    files = [Path(sets.source).name for sets in lists for _ in sets.names]
+    files = [file for sets in lists for file in [Path(sets.source).name] * len(sets.names)]
     descriptions = [text for sets in lists for text in sets.descriptions]
     kept = _distinct_sets(names, files, members)
     links = {
@@ -70,7 +70,8 @@ def _membership(genes: pa.ListArray) -> tuple[pd.Index, csr_array]:
     """The sorted genes, and a (sets, genes) table of 1 where a set lists a gene."""
     encoded = genes.flatten().dictionary_encode()
     spellings = plain_ids(pc.utf8_trim_whitespace(encoded.dictionary).to_pylist())
-    distinct = pd.Index(sorted(set(spellings) - {""}), object)
+    # Old GMX files pad their columns with null, which GSEA skips too.
+    distinct = pd.Index(sorted(set(spellings) - {"", "null"}), object)
     columns = distinct.get_indexer(spellings).astype(np.int32)[encoded.indices.to_numpy()]
     rows = genes.value_parent_indices().to_numpy().astype(np.int32)
     filled = columns >= 0

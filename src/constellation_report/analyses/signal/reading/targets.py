@@ -9,6 +9,7 @@ from constellation_report.analyses.signal.settings import GroupColumn, SignalSet
 from constellation_report.errors import InputError
 from constellation_report.formats.bed import BedFile, genomic_suffix, open_bed
 from constellation_report.formats.gtf import read_gtf
+from constellation_report.formats.interval_columns import has_blocks
 from constellation_report.formats.intervals import checked_strands
 from constellation_report.notices import Notice, count
 
@@ -85,14 +86,38 @@ def _from_bed(bed: BedFile, group: str | None, summits: bool) -> pd.DataFrame:
     }
     text = {key: column for key, column in columns.items() if column}
     batches: list[pd.DataFrame] = []
-    summit = bed.columns.find("summit") or bed.columns.as_in_bed(_SUMMIT_COLUMN)
-    for batch in bed.batches(text=text, numbers={"summit": summit} if summits else {}):
+    summit = summits and _summit_column(bed)
+    for batch in bed.batches(text=text, numbers={"summit": summit} if summit else {}):
         batches.append(batch.astype({"chrom": str}))
         limit_targets(sum(map(len, batches)), path)
     targets = pd.concat(batches)
+    if "name" in targets:
+        _refuse_strands_in_names(targets, path)
     if "strand" in targets:
         targets["strand"] = checked_strands(targets["strand"], path, targets.index.to_numpy())
     return targets
+
+
+def _refuse_strands_in_names(targets: pd.DataFrame, path: Path) -> None:
+    """BED allows spaces between some cells and tabs between others, but a name may hold spaces."""
+    unstranded = (
+        targets["name"][targets["strand"] == ""] if "strand" in targets else targets["name"]
+    )
+    merged = unstranded[unstranded.str.match(r"\S+ +[\d.]+ +[+-](?: |$)")]
+    if len(merged):
+        raise InputError(
+            f'"{merged.iloc[0][:60]}" looks like a name, a score and a strand in one cell.',
+            "Put tabs between all the cells of a line.",
+            path=path,
+            line=merged.index[0],
+        )
+
+
+def _summit_column(bed: BedFile) -> int | None:
+    if column := bed.columns.find("summit"):
+        return column
+    cells = bed.table.top[0].cells[bed.table.margin + bed.columns.as_in_bed(0) :]
+    return None if has_blocks(cells) else bed.columns.as_in_bed(_SUMMIT_COLUMN)
 
 
 def _name_column(bed: BedFile) -> int | None:
