@@ -29,7 +29,7 @@ def test_comparisons_with_other_sets_and_other_tests_line_up(tmp_path):
         gene_set=["1", "01"],
         nmi=[0.5, -0.7],
         nmi_fdr=[0.2, 0.2],
-        moderated_fdr=[1, 3e-9],
+        moderated_fdr=[1, 3.01e-9],
         call=["none", "lower"],
     )
     section = overview([large, small])
@@ -39,7 +39,7 @@ def test_comparisons_with_other_sets_and_other_tests_line_up(tmp_path):
     calls = [[CALLS[code] for code in row] for row in data["calls"]]
     assert calls == [["none", "lower"], ["unranked", "none"], ["higher", "unranked"]]
     ranked = data["calls"] > 0
-    assert [data["fdrValues"][code] for code in data["fdr"][ranked]] == [0.96, 3e-9, 1, 0.0012]
+    assert [data["fdrValues"][code] for code in data["fdr"][ranked]] == [0.96, 3e-9, 1, 0.0013]
     assert data["bound"][ranked].tolist() == [1, 0, 0, 1]
     assert [one["where"] for one in data["comparisons"]] == ["as dose rises", "in treated"]
     assert section.headline == "2 of 3 gene sets are higher or lower in at least one comparison."

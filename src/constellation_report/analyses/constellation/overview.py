@@ -14,6 +14,7 @@ from pyarrow import csv as arrow_csv
 
 from constellation_report.analyses.drawing.heat import ColourScale
 from constellation_report.analyses.drawing.palette import DIVERGING
+from constellation_report.analyses.drawing.text import rounded_up
 from constellation_report.analyses.interface import BuiltComparison
 from constellation_report.analyses.section import Section
 from constellation_report.notices import count
@@ -72,6 +73,7 @@ def _read_ranking(path: Path) -> pd.DataFrame:
     )
     ranking = table.to_pandas().rename(columns={fdr: "fdr", "nmi_p_bound": "bound"})
     ranking["bound"] = ranking["bound"].eq(True) & (not moderated)
+    ranking.loc[ranking["bound"], "fdr"] = ranking["fdr"][ranking["bound"]].map(rounded_up)
     return ranking.dropna(subset=["nmi", "fdr"])
 
 

@@ -66,8 +66,13 @@ def p_value(value: float, *, bound: bool = False) -> str:
     if value != value:
         return "–"
     if bound:
-        return "≤" + p_value(float(Context(2, ROUND_CEILING).create_decimal(f"{value:.10g}")))
+        return "≤" + p_value(rounded_up(value))
     return f"{value:#.2g}" if value >= 0.001 else f"{value:.1e}".replace("e-0", "e-")
+
+
+def rounded_up(value: float) -> float:
+    """To two significant digits, from the ten that the tables give."""
+    return float(Context(2, ROUND_CEILING).create_decimal(f"{value:.10g}"))
 
 
 @lru_cache(4096)
