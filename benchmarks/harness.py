@@ -17,6 +17,8 @@ PEERS = Path(__file__).parent / "peers"
 """The scripts that drive other tools."""
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# pip compiles a package to bytecode, but a checkout is compiled only as it runs.
+_AS_INSTALLED = {"PYTHONDONTWRITEBYTECODE": ""}
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 # A child's peak memory starts at its parent's, so a small process starts the one that is measured.
 _LAUNCHER = Path(__file__).with_name("launcher.py")
@@ -85,7 +87,7 @@ class Bench:
             done = subprocess.run(
                 [sys.executable, "-IS", _LAUNCHER, usage.name, *arguments],
                 cwd=self.scratch,
-                env=os.environ | _ONE_THREAD,
+                env=os.environ | _ONE_THREAD | _AS_INSTALLED,
                 capture_output=True,
                 text=True,
             )

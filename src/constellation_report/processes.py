@@ -19,6 +19,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, TypeVar
 
 from constellation_report.blas import ONE_THREAD
+from constellation_report.garbage import collect_seldom
 from constellation_report.workers import Progress
 
 R = TypeVar("R")
@@ -115,6 +116,7 @@ def _send(message: object, stream: IO[bytes]) -> None:
 def serve() -> None:
     """The other process's side: run tasks for as long as the parent lives."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_seldom()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A library that prints must not garble the replies.
     tasks: queue.SimpleQueue[Task[Any]] = queue.SimpleQueue()

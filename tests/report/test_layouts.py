@@ -53,7 +53,7 @@ def test_figure_files_have_the_journals_width_and_type(study, visit):
         assert visit(figure).text_faults() == []
         box = re.search(rb"/MediaBox ?\[0 0 ([\d.]+)", figure.with_suffix(".pdf").read_bytes())
         assert float(box[1]) * 25.4 / 72 == pytest.approx(journal.width_mm, abs=0.1)
-        for suffix in {"png", "tif"} & set(journal.formats):
+        for suffix in ("png", "tif") if journal.tiff else ("png",):
             with Image.open(figure.with_suffix(f".{suffix}")) as picture:
                 assert picture.info["dpi"][0] == pytest.approx(300, abs=0.1)
                 assert picture.width == pytest.approx(journal.width_mm / 25.4 * 300, abs=2)

@@ -58,8 +58,8 @@ class Section:
     tables: tuple[Table, ...] = ()
     figures: tuple[Figure, ...] = ()
     """The first stands for the comparison on the project site."""
-    charts: Mapping[str, Chart] = field(default_factory=dict)
-    """The page's charts, by the name that the view's script asks for."""
+    charts: Callable[[], Mapping[str, Chart]] | None = None
+    """Draws the page's charts, by the name that the view's script asks for."""
     data: Mapping[str, Any] = field(default_factory=dict)
     """JSON for the view's template and script. A numpy array in it travels compressed."""
     methods: str = ""

@@ -21,6 +21,7 @@ _LIBRARIES = [
     "pillow",
     "pyarrow",
     "pybigtools",
+    "pypdfium2",
     "python_calamine",
     "scipy",
     "vl_convert_python",

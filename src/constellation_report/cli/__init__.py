@@ -19,6 +19,7 @@ from constellation_report.cli.run import run
 from constellation_report.cli.serve import serve
 from constellation_report.cli.supplement import supplement
 from constellation_report.errors import InputError, explained
+from constellation_report.garbage import collect_seldom
 
 
 class _Commands(click.Group):
@@ -54,6 +55,7 @@ def cli() -> None:
 
 def main() -> None:
     os.environ.update(ONE_THREAD)
+    collect_seldom()
     # Unwinding removes the scratch folders, and tells a shell the same as dying would.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):

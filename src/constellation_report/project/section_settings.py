@@ -12,7 +12,9 @@ class SectionSettings(BaseModel):
     stay as typed. A field's type turns its text into a number or a flag.
     """
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True
+    )
 
     alternatives: ClassVar[tuple[tuple[str, ...], ...]] = ()
     """Groups of keys that exclude each other. A comparison's choice displaces the project's."""

@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 
 from constellation_report.analyses.drawing.svg import render_svg
 from constellation_report.processes import ProcessDied, Submit, process_pool
-from constellation_report.report.printing import print_figure
 from constellation_report.report.scripts import vega_script
 from constellation_report.workers import Progress, Workers, silent
 
@@ -67,24 +66,19 @@ def writing_figures(
     specs = {folder / figure.name: figure.draw(journal.style).to_dict() for figure in figures}
     queued = press and press.waiter.submit(_queue, specs, journal, press)
     yield
-    written = map(_result, queued.result()) if queued else _write_here(specs, journal)
-    for done, _ in enumerate(written, 1):
-        progress(_LABEL, done, len(specs) * len(journal.formats))
+    for done, stem in enumerate(specs, 1):
+        if queued:
+            _result(queued.result()[stem])
+        else:
+            _print(render_svg(specs[stem]), stem, journal, silent)
+        progress(_LABEL, done, len(specs))
 
 
-def _write_here(specs: _Specs, journal: Journal) -> Iterator[None]:
-    for stem, spec in specs.items():
-        svg = render_svg(spec)
-        yield from (_print(svg, stem, suffix, journal, silent) for suffix in journal.formats)
-
-
-def _queue(specs: _Specs, journal: Journal, press: Press) -> list[Future[Any]]:
+def _queue(specs: _Specs, journal: Journal, press: Press) -> dict[Path, Future[Any]]:
     """The largest first, so that none is left to run alone at the end."""
-    files = []
-    for stem in sorted(specs, key=lambda stem: -sum(map(len, specs[stem]["datasets"].values()))):
-        svg = _result(press.draw(partial(_draw, specs[stem])))
-        files += [press.print(partial(_print, svg, stem, s, journal)) for s in journal.formats]
-    return files
+    stems = sorted(specs, key=lambda stem: -sum(map(len, specs[stem]["datasets"].values())))
+    drawn = ((stem, _result(press.draw(partial(_draw, specs[stem])))) for stem in stems)
+    return {stem: press.print(partial(_print, svg, stem, journal)) for stem, svg in drawn}
 
 
 def _result(future: Future[Any]) -> Any:
@@ -101,5 +95,8 @@ def _draw(spec: dict[str, Any], _: Progress) -> str:
     return render_svg(spec)
 
 
-def _print(svg: str, stem: Path, suffix: str, journal: Journal, _: Progress) -> None:
-    stem.with_name(f"{stem.name}.{suffix}").write_bytes(print_figure(svg, suffix, journal))
+def _print(svg: str, stem: Path, journal: Journal, _: Progress) -> None:
+    from constellation_report.report.printing import print_figure
+
+    for suffix, contents in print_figure(svg, journal).items():
+        stem.with_name(f"{stem.name}.{suffix}").write_bytes(contents)

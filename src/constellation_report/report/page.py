@@ -1,22 +1,24 @@
 """The one-file report."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from constellation_report.report.contents import Report
 from constellation_report.report.markdown import render_markdown
+from constellation_report.report.tables import table_path
 from constellation_report.report.views import render_views, templates
 
 
-def render_page(report: Report, record: Mapping[str, Any]) -> str:
-    """`record` is the report's provenance."""
+def render_page(report: Report, record: Mapping[str, Any], folder: Path) -> str:
+    """`record` is the report's provenance. Its tables are already written in `folder`."""
     citations = (citation for section in report.sections.values() for citation in section.citations)
     return (
         templates()
         .get_template("page.html")
         .render(
             report=report,
-            views=render_views(report.sections),
+            views=render_views(report.sections, lambda t: table_path(folder, t).read_bytes()),
             notes=render_markdown(report.notes),
             citations=list(dict.fromkeys(citations)),
             settings=list(_flatten(record["settings"])),

@@ -1,12 +1,11 @@
 """How each table travels in the page, within the page's size budget."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from constellation_report.analyses.section import Table
-from constellation_report.formats.tsv import tsv_chunks
 from constellation_report.report.payload import Payload, compress
 
 _MATRIX_BYTES = 3_300_000
@@ -16,15 +15,17 @@ _MOST_EXACT_CELLS = 1_500_000
 _STEPS = 4094
 _BYTES_PER_ROUNDED_CELL = 1.6
 
+Tsv = Callable[[Table], bytes]
 
-def pack_tables(tables: Sequence[Table], payload: Payload) -> list[dict[str, Any]]:
+
+def pack_tables(tables: Sequence[Table], tsv: Tsv, payload: Payload) -> list[dict[str, Any]]:
     """A matrix goes in exactly if it fits, else rounded, else not at all; the page says which."""
     room: float = _MATRIX_BYTES
     packed = []
     for table in tables:
         cells = table.frame.size if table.matrix else 0
         form: dict[str, Any] = {"form": "absent"}
-        exact = _exact(table) if cells <= _MOST_EXACT_CELLS else None
+        exact = _exact(table, tsv(table)) if cells <= _MOST_EXACT_CELLS else None
         if exact and (cells <= _ALWAYS_EXACT_CELLS or len(exact) <= room):
             form = {"form": "exact", "blob": payload.add_compressed(exact)}
             room -= len(exact) if table.matrix else 0
@@ -45,14 +46,10 @@ def _describe(table: Table) -> dict[str, Any]:
     }
 
 
-def _exact(table: Table) -> bytes | None:
-    """The compressed TSV; None where its first rows show that a matrix is far too large."""
-    if table.matrix and table.frame.size > 20 * _ALWAYS_EXACT_CELLS:
-        share = len(table.frame) // 20 or 1
-        trial = compress(b"".join(tsv_chunks(table.frame.iloc[:share])))
-        if len(trial) * len(table.frame) / share > 1.2 * _MATRIX_BYTES:
-            return None
-    return compress(b"".join(tsv_chunks(table.frame)))
+def _exact(table: Table, text: bytes) -> bytes | None:
+    """Its TSV, compressed; None where the first rows show that a matrix is far too large."""
+    trial = text[: len(text) // 20] if table.matrix and len(text) > _MATRIX_BYTES else b""
+    return None if 20 * len(compress(trial)) > 1.2 * _MATRIX_BYTES else compress(text)
 
 
 def _rounded(table: Table) -> dict[str, Any]:

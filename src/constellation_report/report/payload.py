@@ -9,10 +9,22 @@ import orjson
 from numpy.typing import NDArray
 
 _ARRAY_TYPES = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "float32", "float64")
+_LARGE = 500_000
+_TRIAL_BYTES = 65_536
 
 
 def compress(data: bytes) -> bytes:
-    return zlib.compress(data, level=6 if len(data) < 500_000 else 3)
+    """Digits of measurements seldom repeat. Where a trial shows that, no repeats are looked for."""
+    if len(data) < _LARGE:
+        return zlib.compress(data)
+    trial = data[len(data) // 2 :][:_TRIAL_BYTES]
+    strategies = (zlib.Z_HUFFMAN_ONLY, zlib.Z_DEFAULT_STRATEGY)
+    return _deflate(data, min(strategies, key=lambda each: len(_deflate(trial, each))))
+
+
+def _deflate(data: bytes, strategy: int) -> bytes:
+    packer = zlib.compressobj(3, strategy=strategy)
+    return packer.compress(data) + packer.flush()
 
 
 class Payload:

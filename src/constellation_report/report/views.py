@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from constellation_report.analyses.drawing.palette import ROLES
 from constellation_report.analyses.section import Section
-from constellation_report.report.page_tables import pack_tables
+from constellation_report.report.page_tables import Tsv, pack_tables
 from constellation_report.report.payload import Payload
 from constellation_report.report.scripts import REPORT_THEME, link_views, script_hash, vega_script
 
@@ -34,7 +34,7 @@ def templates() -> jinja2.Environment:
     )
 
 
-def render_views(sections: Mapping[str, Section]) -> Views:
+def render_views(sections: Mapping[str, Section], tsv: Tsv) -> Views:
     """Each section's key becomes its element's id."""
     views = list(dict.fromkeys(section.view for section in sections.values()))
     scripts = [vega_script()] if any(section.charts for section in sections.values()) else []
@@ -42,7 +42,7 @@ def render_views(sections: Mapping[str, Section]) -> Views:
     payload = Payload()
     parts = templates().get_template("core/parts.html").module
     html = {
-        name: parts.section(name, section, _pack(section, payload))  # type: ignore[attr-defined]
+        name: parts.section(name, section, _pack(section, tsv, payload))  # type: ignore[attr-defined]
         for name, section in sections.items()
     }
     return Views(
@@ -52,9 +52,10 @@ def render_views(sections: Mapping[str, Section]) -> Views:
     )
 
 
-def _pack(section: Section, payload: Payload) -> int:
-    charts = {name: payload.add_json(chart.to_dict()) for name, chart in section.charts.items()}
-    tables = pack_tables(section.tables, payload)
+def _pack(section: Section, tsv: Tsv, payload: Payload) -> int:
+    drawn = section.charts() if section.charts else {}
+    charts = {name: payload.add_json(chart.to_dict()) for name, chart in drawn.items()}
+    tables = pack_tables(section.tables, tsv, payload)
     return payload.add_json({"data": dict(section.data), "charts": charts, "tables": tables})
 
 

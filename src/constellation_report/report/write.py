@@ -1,19 +1,17 @@
 """Writing one comparison's folder."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
 
 from constellation_report.analyses.drawing.journals import JOURNALS
-from constellation_report.analyses.section import Table
-from constellation_report.formats.tsv import tsv_chunks
 from constellation_report.report import summary
 from constellation_report.report.contents import Report
 from constellation_report.report.figures import Press, writing_figures
 from constellation_report.report.page import render_page
 from constellation_report.report.provenance import provenance
-from constellation_report.report.workbook import fits_workbook, workbook_bytes
+from constellation_report.report.tables import write_tables
+from constellation_report.report.workbook import fits_workbook
 from constellation_report.workers import Progress
 
 
@@ -24,19 +22,10 @@ def write_report(report: Report, out: Path, press: Press | None, progress: Progr
     figures = [figure for section in sections for figure in section.figures]
     record = provenance(report)
     with writing_figures(figures, out / "figures", JOURNALS[report.journal], press, progress):
-        write_tables(tables, out / "tables")
-        (out / "index.html").write_bytes(render_page(report, record).encode())
+        write_tables(tables, out)
+        (out / "index.html").write_bytes(render_page(report, record, out).encode())
     _write_json(record, out / "provenance.json")
     _write_json(_summarise(report).model_dump(), out / summary.FILE_NAME)
-
-
-def write_tables(tables: Sequence[Table], folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    for table in tables:
-        with (folder / f"{table.name}.tsv").open("wb") as file:
-            file.writelines(tsv_chunks(table.frame))
-    sheets = {table.name: table.frame for table in tables if fits_workbook(table)}
-    (folder / "tables.xlsx").write_bytes(workbook_bytes(sheets))
 
 
 def _write_json(value: object, path: Path) -> None:

@@ -63,10 +63,10 @@ def test_signal_names_make_safe_and_distinct_file_names(run):
 
 def test_kmeans_groups_agree_in_the_table_the_heatmap_and_the_profile(run):
     section = run(groups=3)
-    table, drawn = section.tables[0].frame, section.charts["wide enriched"].datasets
+    table, drawn = section.tables[0].frame, section.charts()["wide enriched"].datasets
     assert table.sort_values("order_closeness")["group"].tolist() == sorted(table["group"])
-    assert [label["text"] for label in drawn["key_labels"]] == [f"{n} (n = 20)" for n in "123"]
-    colours = [swatch["fill"] for swatch in drawn["key_swatches"]]
+    assert [label["text"] for label in drawn["legend"]] == [f"{n} (n = 20)" for n in "123"]
+    colours = [swatch["fill"] for swatch in drawn["legend_dots"]]
     assert [strip["fill"] for strip in drawn["strips"]] == colours
     assert list(dict.fromkeys(point["stroke"] for point in drawn["means"])) == colours
     assert [group["colour"] for group in section.data["groups"]] == colours
@@ -76,7 +76,7 @@ def test_same_scale_gives_every_signal_one_colour_bar(run, tmp_path):
     (tmp_path / "weak.bg").write_text("chr1\t950\t1050\t0.1\n")
     signals = {"strong": "signal.bg", "weak": "weak.bg"}
     for same, expected in ((False, ["6", "0.1"]), (True, ["6", "6"])):
-        drawn = run(signal=signals, same_scale=same).charts["wide enriched"].datasets
+        drawn = run(signal=signals, same_scale=same).charts()["wide enriched"].datasets
         assert [tick["text"] for tick in drawn["bar_ticks_right"]] == expected
 
 
@@ -123,8 +123,8 @@ def test_page_carries_a_bounded_number_of_cells(run, monkeypatch):
 
 def test_charts_follow_the_vega_lite_schema(run):
     section = run(groups=2)
-    alt.LayerChart.validate(section.charts["wide euclidean"].to_dict())
-    alt.FacetChart.validate(section.charts["selection"].to_dict())
+    alt.LayerChart.validate(section.charts()["wide euclidean"].to_dict())
+    alt.FacetChart.validate(section.charts()["selection"].to_dict())
 
 
 @pytest.mark.parametrize(

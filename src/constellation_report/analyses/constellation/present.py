@@ -33,7 +33,7 @@ def section(result: Constellation, inputs: ConstellationInputs) -> Section:
         headline=wording.headline(result),
         tables=tables(result),
         figures=tuple(_figures(result, maps, heatmap)),
-        charts=dict(_charts(result, maps, heatmap)),
+        charts=lambda: dict(_charts(result, maps, heatmap)),
         data=page_data(result, maps, heatmap, inputs.context.organism),
         methods=methods.paragraph(
             result, inputs.settings.ssgsea, selected=inputs.selected is not None

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from constellation_report.analyses.constellation.model import GeneSets
 from constellation_report.analyses.constellation.settings import Combine, Normalize
@@ -185,8 +185,9 @@ def _combinations(names: pd.Index, combine: Combine) -> tuple[pd.DataFrame, tupl
 
 def _unions(gene_sets: GeneSets, halves: pd.DataFrame) -> GeneSets:
     """For each row, the genes of whichever of its `first` and `second` the collection lists."""
-    first, second = (_matching(gene_sets.names, halves[half]) for half in ("first", "second"))
-    members = ((first + second) @ gene_sets.members).sign().astype(gene_sets.members.dtype)
-    members.sort_indices()
+    genes = gene_sets.members.shape[1]
+    padded = vstack([gene_sets.members, csr_array((1, genes))], "csr")  # Row -1 has no genes.
+    first, second = (padded[gene_sets.names.get_indexer(halves[h])] for h in ("first", "second"))
+    members = first.maximum(second)
     links = {name: gene_sets.links[name] for name in halves.index if name in gene_sets.links}
     return GeneSets(halves.index, gene_sets.genes, members, links)

@@ -15,6 +15,7 @@ from constellation_report.analyses.drawing.sketch import Sketch
 _LEVELS = 255  # With one more for a missing cell, an index fills a byte.
 _MOST_VECTOR_CELLS = 2000
 _LEAST_PRINT_PIXELS = 1200
+_MOST_ENLARGED = 8
 _LUMINANCE = (0.299, 0.587, 0.114)
 
 
@@ -58,10 +59,10 @@ def ink_on(colours: ArrayLike) -> NDArray[np.str_]:
 
 
 def png_url(values: NDArray[np.floating], scale: ColourScale, *, least_pixels: int = 0) -> str:
-    """A (rows, columns) matrix as a PNG data address, each side enlarged to `least_pixels`."""
+    """A (rows, columns) matrix as a PNG data address, each side enlarged towards `least_pixels`."""
     levels = scale.levels(values)
     for axis, size in enumerate(values.shape):
-        levels = levels.repeat(max(1, least_pixels // size), axis=axis)
+        levels = levels.repeat(np.clip(least_pixels // size, 1, _MOST_ENLARGED), axis=axis)
     image = Image.fromarray(levels)
     image.putpalette(scale.table.tobytes())
     buffer = io.BytesIO()

@@ -15,7 +15,7 @@ class Journal:
     font_pt: float
     small_pt: float
     least_pt: float = 5.3
-    formats: tuple[str, ...] = ("svg", "png", "pdf")
+    tiff: bool = False
     dpi: int = 300
 
     @property
@@ -33,7 +33,5 @@ JOURNALS: Mapping[str, Journal] = {
     "default": Journal(183, font_pt=8, small_pt=7),
     "nature": Journal(183, font_pt=6.9, small_pt=6),
     "nature-single": Journal(89, font_pt=6, small_pt=5.3),
-    "plos": Journal(
-        190, font_pt=9, small_pt=8.3, least_pt=8.3, formats=("svg", "png", "pdf", "tif")
-    ),
+    "plos": Journal(190, font_pt=9, small_pt=8.3, least_pt=8.3, tiff=True),
 }

@@ -105,3 +105,8 @@ def _encoding(keys: Sequence[str]) -> dict[str, Any]:
 def middle(y: float, text: str, style: Style) -> float:
     """The y that centres several lines on `y`: Vega's middle baseline places only the first."""
     return y - (line_count(text) - 1) * style.line / 2
+
+
+def symbol_size(radius: float) -> float:
+    """Vega sizes a circle by the area of the square around it."""
+    return round(4 * float(radius) ** 2, 1)

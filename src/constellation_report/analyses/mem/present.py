@@ -22,7 +22,7 @@ def present(result: Mem, inputs: MemInputs) -> Section:
         headline=wording.headline(result),
         tables=tables(result),
         figures=_figures(result, inputs),
-        charts=page_charts(result),
+        charts=partial(page_charts, result),
         data=page_data(result, inputs),
         methods=wording.methods(result, inputs),
         citations=(wording.CITATION,),

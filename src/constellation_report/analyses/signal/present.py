@@ -44,7 +44,7 @@ def present(inputs: SignalInputs, arrangement: Arrangement) -> Section:
         headline=_headline(inputs),
         tables=(rows_table(scene), *matrix_tables(matrices)),
         figures=figures(scene, order, main),
-        charts={**charts, "selection": selection_chart(scene, page_style(_SELECTION_WIDTH))},
+        charts=lambda: charts | {"selection": selection_chart(scene, page_style(_SELECTION_WIDTH))},
         data={**page_data(scene, order), **pictures, **remarks, "main": main},
         methods=methods(inputs, arrangement),
         citations=CITATIONS,

@@ -9,19 +9,20 @@ from altair import ExprRef
 
 from constellation_report.analyses.constellation.model import Phenotype
 from constellation_report.analyses.constellation.result import Constellation
-from constellation_report.analyses.constellation.views import legend, wording
+from constellation_report.analyses.constellation.views import wording
 from constellation_report.analyses.constellation.views.heatmap_data import (
     HeatmapData,
     class_names,
     sample_groups,
 )
-from constellation_report.analyses.constellation.views.map_marks import PICKED, symbol_size
-from constellation_report.analyses.constellation.views.nodes import call_look
+from constellation_report.analyses.constellation.views.map_marks import PICKED
+from constellation_report.analyses.constellation.views.nodes import call_entries, call_look
 from constellation_report.analyses.drawing.chart import Chart
 from constellation_report.analyses.drawing.dendrogram import add_dendrogram
 from constellation_report.analyses.drawing.heat import Box, ColourScale, add_cells, add_colour_bar
+from constellation_report.analyses.drawing.legend import add_legend, swatch
 from constellation_report.analyses.drawing.palette import COLOURS, DIVERGING, MEASURE, category
-from constellation_report.analyses.drawing.sketch import Sketch, middle
+from constellation_report.analyses.drawing.sketch import Sketch, middle, symbol_size
 from constellation_report.analyses.drawing.style import Style
 from constellation_report.analyses.drawing.text import (
     line_count,
@@ -154,9 +155,12 @@ def _add_bands(sketch: Sketch, rows: pd.DataFrame, edges: Sequence[float], box: 
         | {"left": box.x, "right": box.x + box.width}
         for i, (name, (a, b)) in enumerate(zip(rows["gene_set"], pairwise(edges), strict=True))
     ]
-    fill = ExprRef(f"{PICKED} ? '{COLOURS['accent']}' : '{COLOURS['wash']}'")
     sketch.add(
-        "bands", "rect", bands, fill=fill, opacity=ExprRef(f"{PICKED} ? 0.22 : 0.6 * datum.odd")
+        "bands",
+        "rect",
+        bands if sketch.style.interactive else bands[1::2],
+        fill=ExprRef(f"{PICKED} ? '{COLOURS['accent']}' : '{COLOURS['stripe']}'"),
+        opacity=ExprRef(f"{PICKED} ? 0.22 : datum.odd"),
     )
 
 
@@ -229,14 +233,10 @@ def _add_legends(sketch: Sketch, result: Constellation, data: HeatmapData, top: 
     bar = 9 * style.font
     ticks = {-2.5: "≤ −2.5", 0.0: "0", 2.5: "≥ 2.5"}
     bottom = add_colour_bar(sketch, _SCORES, 0, top, bar, "Row z-score", ticks)
-    groups = [
-        legend.call_entries(wording.call_meanings(result), list(data.rows["call"]), style.font)
-    ]
+    groups = [call_entries(wording.call_meanings(result), list(data.rows["call"]), style.font)]
     swatches = {name: category(i) for i, name in enumerate(class_names(phenotype))}
     dots = [*swatches.items(), *[("No score", COLOURS["missing"])] * bool(np.isnan(data.z).any())]
-    groups.append(
-        [legend.Entry(name, 0.42 * style.font, {"fill": c, "stroke": c}) for name, c in dots]
-    )
+    groups.append([swatch(name, colour, style.font) for name, colour in dots])
     if phenotype.continuous:
         scale = _measure(phenotype)
         ends = {value: f"{value:.3g}".replace("-", "−") for value in (scale.low, scale.high)}
@@ -244,6 +244,4 @@ def _add_legends(sketch: Sketch, result: Constellation, data: HeatmapData, top: 
             sketch, scale, 0, bottom + 0.4 * style.font, bar, phenotype.target, ends
         )
     left = bar + 2.5 * style.font
-    return max(
-        bottom, legend.add_legend(sketch, [g for g in groups if g], left, top, style.width - left)
-    )
+    return max(bottom, add_legend(sketch, [g for g in groups if g], left, top, style.width - left))

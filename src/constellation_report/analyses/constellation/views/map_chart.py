@@ -6,15 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from constellation_report.analyses.constellation.result import Constellation, SetMap
-from constellation_report.analyses.constellation.views import legend, map_marks, wording
-from constellation_report.analyses.constellation.views.legend import Entry
+from constellation_report.analyses.constellation.views import map_marks, wording
+from constellation_report.analyses.constellation.views.key import add_key, key_height
 from constellation_report.analyses.constellation.views.map_geometry import (
     Geometry,
     lay_out,
     node_radius,
 )
-from constellation_report.analyses.constellation.views.nodes import Node, call_look, nodes_of
+from constellation_report.analyses.constellation.views.nodes import (
+    Node,
+    call_entries,
+    call_look,
+    nodes_of,
+)
 from constellation_report.analyses.drawing.chart import Chart
+from constellation_report.analyses.drawing.legend import Entry, add_legend, swatch
 from constellation_report.analyses.drawing.palette import COLOURS
 from constellation_report.analyses.drawing.sketch import Sketch
 from constellation_report.analyses.drawing.style import Style
@@ -54,7 +60,7 @@ def draw_map(result: Constellation, view: MapView, style: Style) -> Chart:
     side = min(style.width, _CIRCLE_EMS * style.font)
     room = style.width - side - style.font
     beside = view.keyed and room >= _LEAST_KEY_EMS * style.font
-    beside = beside and legend.key_height(nodes, room, sketch) <= 1.25 * side
+    beside = beside and key_height(nodes, room, sketch) <= 1.25 * side
     if view.keyed and not beside:
         side = min(style.width, 1.4 * side)
     geometry = lay_out(nodes, pole, side, style, full=view.full)
@@ -62,12 +68,12 @@ def draw_map(result: Constellation, view: MapView, style: Style) -> Chart:
     _add_circle(sketch, result, set_map, nodes, geometry, centre)
     bottom = top + side + 0.3 * style.font
     for groups in _legend_lines(result, nodes, geometry, style, clusters=view.keyed):
-        bottom = legend.add_legend(sketch, groups, 0, bottom, side if beside else style.width)
+        bottom = add_legend(sketch, groups, 0, bottom, side if beside else style.width)
     if beside:
-        key = legend.add_key(sketch, nodes, side + style.font, top + style.font, room)
+        key = add_key(sketch, nodes, side + style.font, top + style.font, room)
         bottom = max(bottom, key)
     elif view.keyed:
-        bottom = legend.add_key(sketch, nodes, 0, bottom + style.font, style.width)
+        bottom = add_key(sketch, nodes, 0, bottom + style.font, style.width)
     return sketch.chart(bottom, f"{title}: a constellation map of {len(nodes)} sets.", **params)
 
 
@@ -103,18 +109,16 @@ def _legend_lines(
     clusters: bool,
 ) -> Iterator[list[list[Entry]]]:
     em = style.font
-    yield [legend.call_entries(wording.call_meanings(result), [n.call for n in nodes], em)]
+    yield [call_entries(wording.call_meanings(result), [n.call for n in nodes], em)]
     if sizes := sorted({node.size for node in nodes} - {0}):
         ends = np.unique([sizes[0], sizes[-1]])
         radii = node_radius(ends, sizes[-1], geometry.largest).tolist()
         look = {**call_look("none"), "stroke": COLOURS["faint"]}
         dots = [Entry(f"{size:,}", r, look) for size, r in zip(ends, radii, strict=True)]
-        lines = [Entry(f"{j:g}", thickness=map_marks.edge_width(j, em)) for j in (0.1, 0.5, 1)]
+        edge = {"stroke": COLOURS["edge"], "opacity": map_marks.EDGE_OPACITY}
+        lines = [Entry(f"{j:g}", 0, edge, map_marks.edge_width(j, em)) for j in (0.1, 0.5, 1)]
         # In the page, the slider says where the threshold stands.
         above = "" if style.interactive else f" (above {result.jaccard_threshold:g})"
         yield [[Entry("Genes"), *dots], [Entry(f"Jaccard{above}"), *lines]]
     if clusters and (named := dict.fromkeys(node.cluster for node in nodes if node.cluster)):
-        look = {"stroke": COLOURS["surface"]}
-        yield [
-            [Entry(f"{c.letter}: {c.name}", 0.42 * em, {**look, "fill": c.colour}) for c in named]
-        ]
+        yield [[swatch(f"{c.letter}: {c.name}", c.colour, em, COLOURS["surface"]) for c in named]]

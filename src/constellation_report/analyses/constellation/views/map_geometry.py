@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from constellation_report.analyses.constellation.views.nodes import Node
 from constellation_report.analyses.drawing.style import Style
 from constellation_report.analyses.drawing.text import number, shorten, text_width
+from constellation_report.analyses.drawing.ticks import round_steps, spanning
 
 Points = NDArray[np.complex128]
 _INNER_RING = 0.27
@@ -77,13 +78,8 @@ def _uncrowded(points: Points, sizes: NDArray[np.integer], largest: float, em: f
 def _nice_levels(low: float, high: float) -> NDArray[np.float64]:
     """Round values of |NMI| that span the data."""
     span = max(high - low, 0.1 * high, 1e-4)
-    power = 10.0 ** math.floor(math.log10(span / _MOST_RING_GAPS))
-    for step in (power * factor for factor in (1, 2, 5, 10, 20)):
-        first = math.floor(low / step)
-        last = max(first + 1, math.ceil(high / step))
-        if last - first <= _MOST_RING_GAPS:
-            break
-    return np.arange(first, last + 1, dtype=np.float64) * step
+    choices = (spanning(low, high, step) for step in round_steps(span / _MOST_RING_GAPS))
+    return np.array(next(levels for levels in choices if len(levels) <= _MOST_RING_GAPS + 1))
 
 
 def _ring_labels(
@@ -116,21 +112,25 @@ def _place_labels(
     """Each number inside its node if it fits and shows; else at the nearest free place."""
     height = 0.95 * style.small
     widths = np.array([text_width(str(i + 1), style.small) for i in range(len(points))])
+    widest = widths.max()
     spot = np.arange(-rim, rim, height / 4)
     grid = spot[None, :] + 1j * spot[:, None]
     # Writing over a node is a last resort, and over another text or the rim never allowed.
-    cost = np.where(np.abs(grid) > rim - widths.max() / 2 - height / 2, np.inf, 0.0)
+    cost = np.where(np.abs(grid) > rim - widest / 2 - height / 2, np.inf, 0.0)
+
+    def within(middle: float, reach: float) -> slice:
+        return slice(spot.searchsorted(middle - reach, "right"), spot.searchsorted(middle + reach))
 
     def block(at: complex, width: float, tall: float, price: float) -> None:
-        across = np.abs(spot - at.real) < (width + widths.max()) / 2 + 0.2 * height
-        cost[np.ix_(np.abs(spot - at.imag) < (tall + height) / 2, across)] += price
+        rows = within(at.imag, (tall + height) / 2)
+        cost[rows, within(at.real, (width + widest) / 2 + 0.2 * height)] += price
 
     for text in fixed:
         block(text.at, text.width, style.font, np.inf)
     inside = _fits_inside(points, radii, widths, height, fixed)
-    for point, radius, width, within in zip(points, radii, widths, inside, strict=True):
+    for point, radius, width, fits in zip(points, radii, widths, inside, strict=True):
         block(point, 2 * radius, 2 * radius, 4 * rim)
-        if within:
+        if fits:
             block(point, width, height, np.inf)
     labels = points.copy()
     for i in np.flatnonzero(~inside):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from constellation_report.analyses.constellation.views.map_geometry import Geometry
 from constellation_report.analyses.constellation.views.nodes import Cluster, Node, call_look
 from constellation_report.analyses.drawing.palette import COLOURS
-from constellation_report.analyses.drawing.sketch import Sketch
+from constellation_report.analyses.drawing.sketch import Sketch, symbol_size
 from constellation_report.analyses.drawing.text import number, text_width
 from constellation_report.notices import count
 
@@ -25,11 +25,6 @@ EDGE_OPACITY = 0.5
 
 def edge_width(jaccard: float, em: float) -> float:
     return round(0.55 * em * jaccard, 2)
-
-
-def symbol_size(radius: float) -> float:
-    """Vega sizes a circle by the area of the square around it."""
-    return round(4 * float(radius) ** 2, 1)
 
 
 def at(point: complex, end: str = "") -> dict[str, Any]:

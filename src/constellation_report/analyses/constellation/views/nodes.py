@@ -1,11 +1,13 @@
 """The mapped sets and their clusters, as every view shows them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
 import pandas as pd
 
 from constellation_report.analyses.constellation.result import Constellation, SetMap
+from constellation_report.analyses.drawing.legend import Entry
 from constellation_report.analyses.drawing.palette import CATEGORIES, COLOURS
 
 _CLUSTER_COLOURS = CATEGORIES[2:]  # The first two are the classes'.
@@ -52,6 +54,14 @@ def call_look(call: str) -> dict[str, str]:
     if call == "none":
         return {"fill": COLOURS["surface"], "stroke": COLOURS["muted"]}
     return {"fill": COLOURS[call], "stroke": COLOURS["surface"]}
+
+
+def call_entries(meanings: Mapping[str, str], present: Sequence[str], em: float) -> list[Entry]:
+    return [
+        Entry(text, 0.42 * em, call_look(call))
+        for call, text in meanings.items()
+        if call in present or call == "none"
+    ]
 
 
 def _clusters(names: pd.Series) -> dict[str, Cluster]:

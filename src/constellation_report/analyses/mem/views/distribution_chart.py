@@ -11,6 +11,7 @@ from constellation_report.analyses.drawing.chart import Chart
 from constellation_report.analyses.drawing.palette import COLOURS
 from constellation_report.analyses.drawing.style import Style
 from constellation_report.analyses.drawing.text import line_count, text_width, wrap
+from constellation_report.analyses.drawing.ticks import round_steps, tick_label
 from constellation_report.analyses.mem.result import Mem
 
 MOST_PANELS = 60
@@ -111,10 +112,9 @@ def panel_titles(result: Mem, style: Style) -> list[str]:
 def axis_ticks(low: float, high: float) -> list[tuple[float, str]]:
     """Two to four round values, each with its place from 0 to 1, clear of both ends."""
     span = high - low
-    unit = 10.0 ** math.floor(math.log10(span / 4))
-    step = next(unit * times for times in (1, 2, 5, 10) if span / (unit * times) <= 4.5)
+    step = next(step for step in round_steps(span / 4) if span / step <= 4.5)
     values = step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
-    texts = [f"{value + 0:.6g}".replace("-", "−") for value in values.tolist()]
+    texts = list(map(tick_label, values.tolist()))
     places = ((values - low) / span).round(4).tolist()
     return [
         (place, text)

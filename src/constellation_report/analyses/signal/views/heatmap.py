@@ -15,6 +15,7 @@ from constellation_report.analyses.drawing.palette import COLOURS
 from constellation_report.analyses.drawing.sketch import Sketch
 from constellation_report.analyses.drawing.style import Style
 from constellation_report.analyses.drawing.text import shorten, text_width
+from constellation_report.analyses.drawing.ticks import tick_label
 from constellation_report.analyses.signal.settings import ORDERS
 from constellation_report.analyses.signal.views.axis import (
     add_landmark_lines,
@@ -28,7 +29,6 @@ from constellation_report.analyses.signal.views.profile import (
     frame_look,
     value_axis_width,
 )
-from constellation_report.analyses.signal.views.scales import tick_label
 from constellation_report.analyses.signal.views.scene import Scene, Shown, Slice
 from constellation_report.analyses.signal.wording import ORDER_TITLES
 from constellation_report.notices import count, examples

@@ -8,17 +8,18 @@ import numpy as np
 
 from constellation_report.analyses.drawing.chart import Chart, Row
 from constellation_report.analyses.drawing.heat import Box
+from constellation_report.analyses.drawing.legend import add_legend, swatch
 from constellation_report.analyses.drawing.palette import COLOURS
 from constellation_report.analyses.drawing.sketch import Sketch
 from constellation_report.analyses.drawing.style import Style
-from constellation_report.analyses.drawing.text import line_count, text_width, wrap
+from constellation_report.analyses.drawing.text import text_width
+from constellation_report.analyses.drawing.ticks import tick_label
 from constellation_report.analyses.signal.views.axis import (
     add_landmark_lines,
     add_position_axis,
     position_ticks,
 )
 from constellation_report.analyses.signal.views.grid import Grid
-from constellation_report.analyses.signal.views.scales import tick_label
 from constellation_report.analyses.signal.views.scene import Scene
 
 BAND_OPACITY = 0.22
@@ -72,21 +73,11 @@ def add_group_key(sketch: Sketch, scene: Scene, left: float) -> float:
     style, groups = sketch.style, scene.arrangement.groups
     if not scene.arrangement.grouped:
         return 0
-    x, y, below = left, 0.0, 0.0
-    for name, size, colour in zip(groups.names, groups.sizes, scene.colours, strict=True):
-        text = wrap(f"{name} (n = {size:,})", style.width - left - 1.2 * style.font, style.small)
-        width = 1.2 * style.font + text_width(text, style.small)
-        if x + width > style.width:
-            x, y = left, below
-        side = 0.8 * style.font
-        swatch = {"x": x, "x2": x + side, "y": y + 1, "y2": y + 1 + side, "fill": colour}
-        sketch.add("key_swatches", "rect", [swatch])
-        label = {"x": x + 1.2 * style.font, "y": y + 1, "text": text}
-        sketch.add(
-            "key_labels", "text", [label], align="left", baseline="top", fontSize=style.small
-        )
-        x, below = x + width + 1.2 * style.font, max(below, y + line_count(text) * style.line)
-    return below + 0.6 * style.font
+    entries = [
+        swatch(f"{name} (n = {size:,})", colour, style.font)
+        for name, size, colour in zip(groups.names, groups.sizes, scene.colours, strict=True)
+    ]
+    return add_legend(sketch, [entries], left, 0, style.width - left) + 0.5 * style.font
 
 
 def frame_look(style: Style) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Colour scales and round numbers."""
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import cycle
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from constellation_report.analyses.drawing.heat import ColourScale
 from constellation_report.analyses.drawing.palette import DIVERGING, SEQUENTIAL
+from constellation_report.analyses.drawing.ticks import round_steps, spanning
 from constellation_report.analyses.signal.model import Signal
 
 Floats = NDArray[np.float64]
@@ -47,14 +47,8 @@ def profile_ticks(profiles: Iterable[tuple[Floats, Floats]]) -> list[float]:
 def round_ticks(low: float, high: float, most: int) -> list[float]:
     """Evenly spaced round numbers from `low` or below to `high` or above, in about `most` steps."""
     rough = max(high - low, 1e-4 * abs(high), 1e-100) / most
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= 0.999 * rough)
-    first = math.floor(low / step + 1e-9)
-    return [n * step for n in range(first, max(first + 1, math.ceil(high / step - 1e-9)) + 1)]
-
-
-def tick_label(value: float) -> str:
-    return f"{value:z,.6g}".replace("-", "−")
+    steps = round_steps(rough, (1, 2, 2.5, 5))
+    return spanning(low, high, next(step for step in steps if step >= 0.999 * rough))
 
 
 def _usual_range(values: Floats) -> tuple[float, float]:
