@@ -53,14 +53,21 @@ class RecentResults:
 class Workers:
     """Runs pieces of work on local threads or a cluster; with no executor, in the caller.
 
-    Results must not depend on `jobs`, so callers cut work into pieces of a fixed size. A piece and
-    its function may travel to another process: both must pickle, and neither may share state.
+    Results must not depend on `jobs`, so callers cut work into pieces of a fixed size. Unless the
+    caller asks for `here`, a piece and its function may travel: both must pickle, and stand alone.
     """
 
     executor: Executor | None = None
     jobs: int = 1
     progress: Progress = silent
     sharing: Sharing = field(default_factory=RecentResults, repr=False)
+    remote: bool = False
+    """Whether the executor's workers are other processes."""
+
+    @property
+    def here(self) -> Workers:
+        """For pieces that share memory, or whose results are too large to travel."""
+        return Workers() if self.remote else self
 
     @property
     def share(self) -> int:

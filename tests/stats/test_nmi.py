@@ -3,7 +3,7 @@ import pytest
 
 from constellation_report.stats.bandwidth import cross_validated
 from constellation_report.stats.kernels import Kernels
-from constellation_report.stats.nmi import nmi_with_row, relative_nmi
+from constellation_report.stats.nmi import nmi_with_later_rows, relative_nmi
 from constellation_report.stats.rows import where_present
 from tests import plain_nmi
 
@@ -34,12 +34,12 @@ def test_a_pair_of_rows_is_compared_on_the_samples_that_both_have(missing):
     rng = np.random.default_rng(1)
     rows = plain_nmi.awkward_rows(rng, 50)
     rows[rng.random(rows.shape) < missing] = np.nan
-    expected = [plain_nmi.nmi(rows[1], row) for row in rows[1:]]
-    found = nmi_with_row(rows, Kernels.of(rows, cross_validated), 1)
+    expected = [plain_nmi.nmi(rows[n], row) for n in (1, 2, 3) for row in rows[n:]]
+    found = nmi_with_later_rows(rows, Kernels.of(rows, cross_validated), slice(1, 4))
     np.testing.assert_allclose(found, expected, atol=2e-7)
 
 
 def test_rows_with_no_samples_in_common_have_no_nmi():
     rows = np.array([[1, 2, 4, *[np.nan] * 3], [*[np.nan] * 3, 1, 2, 4]])
-    found = nmi_with_row(rows, Kernels.of(rows, cross_validated), 0)
+    found = nmi_with_later_rows(rows, Kernels.of(rows, cross_validated), slice(0, 1))
     assert np.isnan(found).tolist() == [False, True]

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +10,7 @@ from constellation_report.stats.row_distances import (
     euclidean_distances,
     occupancy,
 )
+from constellation_report.workers import Workers
 
 
 @pytest.mark.parametrize("rows", [0, 1, 2, 129, 300])
@@ -40,3 +42,11 @@ def test_closeness_is_the_mean_gap_between_occupied_cells(columns):
 def test_missing_and_tiny_cells_are_not_occupied():
     cells = np.array([[np.nan, 0, 9e-7, -1e-6, 3]])
     assert occupancy(cells).tolist() == [[False, False, False, True, True]]
+
+
+def test_threads_fill_the_same_distances():
+    matrix = np.random.default_rng(0).normal(size=(700, 9))
+    with ThreadPoolExecutor(3) as threads:
+        found = euclidean_distances(matrix, Workers(threads, 3))
+    assert (found == euclidean_distances(matrix)).all()
+    np.testing.assert_allclose(found, pdist(matrix))

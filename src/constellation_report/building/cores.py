@@ -34,7 +34,7 @@ def open_workers(
             from constellation_report.building.cluster import open_cluster
 
             with open_cluster(scheduler, progress) as cluster:
-                yield Workers(cluster, cluster.threads, progress, sharing)
+                yield Workers(cluster, cluster.threads, progress, sharing, remote=True)
         elif jobs == 1:
             yield Workers(None, 1, progress, sharing)
         else:

@@ -23,9 +23,10 @@ def tsv_chunks(frame: pd.DataFrame) -> Iterator[bytes]:
     runs = [list(run) for _, run in groupby(range(len(floats)), floats.__getitem__)]
     step = max(1, _CELLS_PER_CHUNK // len(floats))
     for start in range(0, len(frame), step):
-        parts = []
+        # Given both at once, pandas would copy the whole columns before it cut the rows.
+        rows, parts = frame.iloc[start : start + step], []
         for run in runs:
-            block = frame.iloc[start : start + step, run[0] : run[-1] + 1]
+            block = rows.iloc[:, run[0] : run[-1] + 1]
             if floats[run[0]]:
                 parts.append(_number_rows(block.to_numpy(np.float64, na_value=np.nan)))
             else:

@@ -4,6 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from constellation_report.stats.rows import chunks
+from constellation_report.workers import Workers
+
 Points = NDArray[np.float32]
 Labels = NDArray[np.intp]
 
@@ -37,12 +40,14 @@ def kmeans(points: Points, k: int) -> Labels:
     return _numbered(_nearest(points, _settle(points, best, _MOST_STEPS))[0])
 
 
-def representatives(points: Points, most: int) -> tuple[NDArray[np.intp], Labels]:
+def representatives(
+    points: Points, most: int, workers: Workers | None = None
+) -> tuple[NDArray[np.intp], Labels]:
     """Up to `most` bins of similar points: each bin's central point, and each point's bin."""
     rng = np.random.default_rng(SEED)
     sample = _sample(points, 10 * most, rng)
-    centres = _settle(sample, _sample(np.unique(sample, axis=0), most, rng), steps=3)
-    labels, distances = _nearest(points, centres)
+    centres = _settle(sample, _sample(np.unique(sample, axis=0), most, rng), 3, workers)
+    labels, distances = _nearest(points, centres, workers)
     labels = _numbered(labels)
     central_first = np.argsort(distances, kind="stable")
     return central_first[np.unique(labels[central_first], return_index=True)[1]], labels
@@ -64,10 +69,10 @@ def _spread_centres(points: Points, k: int, rng: np.random.Generator) -> Points:
     return points[chosen]
 
 
-def _settle(points: Points, centres: Points, steps: int) -> Points:
+def _settle(points: Points, centres: Points, steps: int, workers: Workers | None = None) -> Points:
     """Lloyd's iteration. A centre that loses all its points stays where it is."""
     for _ in range(steps):
-        labels = _nearest(points, centres)[0]
+        labels = _nearest(points, centres, workers)[0]
         cells = (np.ones(len(points), np.float32), (labels, np.arange(len(points))))
         members = csr_array(cells, shape=(len(centres), len(points)))
         sizes = members.sum(axis=1)[:, None]
@@ -78,17 +83,20 @@ def _settle(points: Points, centres: Points, steps: int) -> Points:
     return centres
 
 
-def _nearest(points: Points, centres: Points) -> tuple[Labels, NDArray[np.float32]]:
+def _nearest(
+    points: Points, centres: Points, workers: Workers | None = None
+) -> tuple[Labels, NDArray[np.float32]]:
     """Each point's nearest centre, and its squared distance from it."""
     halves = np.square(centres).sum(axis=1) / 2
     labels, best = np.empty(len(points), np.intp), np.empty(len(points), np.float32)
-    step = _BLOCK_CELLS // len(centres)
-    for first in range(0, len(points), step):
-        block = slice(first, first + step)
+
+    def fill(block: slice) -> None:
         closeness = points[block] @ centres.T
         closeness -= halves
         labels[block] = closeness.argmax(axis=1)
         best[block] = closeness[np.arange(len(closeness)), labels[block]]
+
+    list((workers or Workers()).here.map(fill, chunks(len(points), _BLOCK_CELLS // len(centres))))
     return labels, np.einsum("ij,ij->i", points, points) - 2 * best
 
 

@@ -4,6 +4,7 @@ The entropies are those of a kernel density on a 100 × 100 grid. A density is s
 of its kernel, so a sum over the grid is taken by Gaussian quadrature on fewer points.
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -26,43 +27,70 @@ def relative_nmi(scores: Floats, phenotype: Floats) -> Floats:
     `phenotype` is one row, or one for each row of `scores` that lacks the same samples.
     """
     x, y = Kernels.of(scores, cross_validated), Kernels.of(phenotype, cross_validated)
-    return np.sign(correlation(scores, phenotype)) * _nmi(x, y) / _nmi(y, y)
+    with_phenotype = _nmi_table(x, y)[0] if len(y) == 1 else _paired_nmi(x, y)
+    return np.sign(correlation(scores, phenotype)) * with_phenotype / _paired_nmi(y, y)
 
 
-def nmi_with_row(values: Floats, kernels: Kernels, row: int) -> Floats:
-    """Signed NMI of one row with itself and each later one, on the samples that both have.
+def nmi_with_later_rows(values: Floats, kernels: Kernels, rows: slice) -> Floats:
+    """Signed NMI of each of these rows with itself and each later one, run together.
 
-    `kernels` are those of `values`. The result is NaN for a pair with too little in common.
+    `kernels` are those of `values`. A pair is compared on the samples that both have, and is NaN
+    if those are too few.
     """
-    x, y = values[row:], values[row : row + 1]
-    if (np.isnan(x) == np.isnan(y)).all():
-        return np.sign(correlation(x, y)) * _nmi(kernels[row:], kernels[row : row + 1])
+    later = values[rows.start :]
+    own = range(len(values[rows]))
+    if (np.isnan(later) != np.isnan(later[0])).any():
+        return np.concatenate([_on_shared_samples(later[n:], later[n : n + 1]) for n in own])
+    table = _nmi_table(kernels[rows.start :], kernels[rows])
+    return np.concatenate(
+        [np.sign(correlation(later[n:], later[n : n + 1])) * table[n, n:] for n in own]
+    )
+
+
+def _on_shared_samples(x: Floats, y: Floats) -> Floats:
     x, y = np.where(np.isnan(x + y), np.nan, np.broadcast_arrays(x, y))
     usable = varies(x) & varies(y) & (counts(x) >= FEWEST_SAMPLES)
     x, y = rescaled(x[usable]), rescaled(y[usable])
     result = np.full(len(usable), np.nan)
-    unsigned = _nmi(Kernels.of(x, cross_validated), Kernels.of(y, cross_validated))
+    unsigned = _paired_nmi(Kernels.of(x, cross_validated), Kernels.of(y, cross_validated))
     result[usable] = np.sign(correlation(x, y)) * unsigned
     return result
 
 
-def _nmi(x: Kernels, y: Kernels) -> Floats:
-    """(H(X) + H(Y)) / H(X,Y) − 1 for each row of `x` with its row of `y`, or with the only one."""
-    result = np.empty(len(x))
-    sizes = np.broadcast_arrays(_points_needed(x.widths), _points_needed(y.widths))
-    for x_size, y_size in set(zip(*(size.tolist() for size in sizes), strict=True)):
-        alike = np.flatnonzero((sizes[0] == x_size) & (sizes[1] == y_size))
-        (x_points, x_weights), (y_points, y_weights) = _quadrature(x_size), _quadrature(y_size)
-        shared = y.at(y_points).mT.copy() if len(y) == 1 else None
-        for part in chunks(len(alike), _CACHE_CELLS // (x_size * max(x.centres.shape[1], y_size))):
-            rows = alike[part]
-            joint = x[rows].at(x_points) @ (y[rows].at(y_points).mT if shared is None else shared)
-            result[rows] = _from_density(joint.astype(float), x_weights, y_weights)
+def _nmi_table(x: Kernels, y: Kernels) -> Floats:
+    """(rows of y, rows of x), for a few rows of y. Each row's heights are computed once."""
+    y_sizes = _points_needed(y.widths).tolist()
+    partners = [y[n : n + 1].at(_quadrature(size)[0]).mT.copy() for n, size in enumerate(y_sizes)]
+    result = np.empty((len(y), len(x)))
+    for rows, x_size, _ in _alike(x, np.array([max(y_sizes)])):
+        heights = x[rows].at(_quadrature(x_size)[0])
+        for n, partner in enumerate(partners):
+            result[n, rows] = _from_density(heights @ partner)
     return result
 
 
-def _from_density(joint: Floats, x_weights: Floats, y_weights: Floats) -> Floats:
-    """NMI from (rows, x points, y points) densities of any total."""
+def _paired_nmi(x: Kernels, y: Kernels) -> Floats:
+    """Of each row of `x` with its row of `y`."""
+    result = np.empty(len(x))
+    for rows, x_size, y_size in _alike(x, _points_needed(y.widths)):
+        partners = y[rows].at(_quadrature(y_size)[0]).mT
+        result[rows] = _from_density(x[rows].at(_quadrature(x_size)[0]) @ partners)
+    return result
+
+
+def _alike(x: Kernels, y_sizes: NDArray[np.intp]) -> Iterator[tuple[NDArray[np.intp], int, int]]:
+    """Rows that need the same numbers of points, few enough to stay in the processor's cache."""
+    sizes = np.broadcast_arrays(_points_needed(x.widths), y_sizes)
+    for x_size, y_size in set(zip(*(size.tolist() for size in sizes), strict=True)):
+        rows = np.flatnonzero((sizes[0] == x_size) & (sizes[1] == y_size))
+        for part in chunks(len(rows), _CACHE_CELLS // (x_size * max(x.centres.shape[1], y_size))):
+            yield rows[part], x_size, y_size
+
+
+def _from_density(density: NDArray[np.float32]) -> Floats:
+    """(H(X) + H(Y)) / H(X,Y) − 1, from (rows, x points, y points) densities of any total."""
+    joint = density.astype(float)
+    x_weights, y_weights = (_quadrature(size)[1] for size in joint.shape[1:])
     x_margin, y_margin = joint @ y_weights, x_weights @ joint
     total = np.vecdot(x_margin, x_weights)
     h_x = np.log(total) - np.vecdot(x_margin * np.log(x_margin), x_weights) / total

@@ -5,13 +5,17 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from constellation_report.workers import Workers
+
 OCCUPIED_ABOVE = 1e-6
 _BLOCK_ROWS = 128
 
 Floats = NDArray[np.float64]
+_Block = Callable[[slice, slice], Floats]
+"""The distances from some rows to some others."""
 
 
-def euclidean_distances(matrix: Floats) -> Floats:
+def euclidean_distances(matrix: Floats, workers: Workers | None = None) -> Floats:
     """Euclidean distance of each pair of rows of a (rows, columns) matrix.
 
     As in R's `dist`, a pair is compared on the columns that both rows have, scaled up to all
@@ -20,7 +24,11 @@ def euclidean_distances(matrix: Floats) -> Floats:
     present = ~np.isnan(matrix)
     # Distances come from inner products, which lose digits far from the origin.
     values = np.where(present, matrix - _typical_row(matrix, present), 0.0)
-    return _complete_distances(values) if present.all() else _partial_distances(values, present)
+    if present.all():
+        return _condensed(len(values), _complete_block(values), workers)
+    distances = _condensed(len(values), _partial_block(values, present), workers)
+    distances[np.isnan(distances)] = np.fmax.reduce(distances, initial=0.0)
+    return distances
 
 
 def occupancy(matrix: Floats) -> NDArray[np.bool_]:
@@ -28,7 +36,7 @@ def occupancy(matrix: Floats) -> NDArray[np.bool_]:
     return (matrix >= OCCUPIED_ABOVE) | (matrix <= -OCCUPIED_ABOVE)
 
 
-def closeness_distances(occupied: NDArray[np.bool_]) -> Floats:
+def closeness_distances(occupied: NDArray[np.bool_], workers: Workers | None = None) -> Floats:
     """Mean number of columns between an occupied cell of one row and one of another.
 
     This is the closeness of Gu et al. (2018). It is undefined for an empty row, which comes out at
@@ -45,7 +53,7 @@ def closeness_distances(occupied: NDArray[np.bool_]) -> Floats:
         pairs = np.outer(counts[rows], counts[others])
         return np.divide(reach[rows] @ cells[others].T, pairs, out=pairs)
 
-    return _condensed(len(occupied), block)
+    return _condensed(len(occupied), block, workers)
 
 
 def _typical_row(matrix: Floats, present: NDArray[np.bool_]) -> Floats:
@@ -56,14 +64,14 @@ def _typical_row(matrix: Floats, present: NDArray[np.bool_]) -> Floats:
     return np.sort(matrix, axis=0)[middle, np.arange(matrix.shape[1])]
 
 
-def _complete_distances(values: Floats) -> Floats:
+def _complete_block(values: Floats) -> _Block:
     squares = np.square(values).sum(axis=1, keepdims=True)
     ones = np.ones_like(squares)
     left, right = np.hstack([squares, ones, -2 * values]), np.hstack([ones, squares, values])
-    return _condensed(len(values), lambda rows, others: _root(left[rows] @ right[others].T))
+    return lambda rows, others: _root(left[rows] @ right[others].T)
 
 
-def _partial_distances(values: Floats, present: NDArray[np.bool_]) -> Floats:
+def _partial_block(values: Floats, present: NDArray[np.bool_]) -> _Block:
     squares, counted = np.square(values), present.astype(np.float32)
     left, right = np.hstack([squares, counted, -2 * values]), np.hstack([counted, squares, values])
 
@@ -72,22 +80,23 @@ def _partial_distances(values: Floats, present: NDArray[np.bool_]) -> Floats:
         shared[shared == 0] = np.nan
         return _root(left[rows] @ right[others].T * values.shape[1] / shared)
 
-    distances = _condensed(len(values), block)
-    distances[np.isnan(distances)] = np.fmax.reduce(distances, initial=0.0)
-    return distances
+    return block
 
 
 def _root(squares: Floats) -> Floats:
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
-def _condensed(size: int, block: Callable[[slice, slice], Floats]) -> Floats:
+def _condensed(size: int, block: _Block, workers: Workers | None) -> Floats:
     """The upper triangle, filled from blocks of rows so that the square is never held."""
     distances = np.empty(size * (size - 1) // 2)
-    filled = 0
-    for first in range(0, size, _BLOCK_ROWS):
+
+    def fill(first: int) -> None:
+        filled = first * (2 * size - first - 1) // 2
         for offset, row in enumerate(block(slice(first, first + _BLOCK_ROWS), slice(first, size))):
             later = row[offset + 1 :]
             distances[filled : filled + len(later)] = later
             filled += len(later)
+
+    list((workers or Workers()).here.map(fill, range(0, size, _BLOCK_ROWS)))
     return distances

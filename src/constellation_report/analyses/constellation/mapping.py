@@ -14,7 +14,7 @@ from constellation_report.notices import Notice, count
 from constellation_report.stats.bandwidth import cross_validated
 from constellation_report.stats.circle_layout import layout
 from constellation_report.stats.kernels import Kernels
-from constellation_report.stats.nmi import nmi_with_row
+from constellation_report.stats.nmi import nmi_with_later_rows
 from constellation_report.stats.rows import Floats, chunks, ratio, rescaled
 from constellation_report.stats.set_clusters import cluster_sets
 from constellation_report.workers import Workers
@@ -70,14 +70,10 @@ def _pairwise_nmi(scores: Floats, workers: Workers) -> Floats:
     if not len(scores):
         return result
     scores = rescaled(np.ascontiguousarray(scores))
-    upper_rows = partial(_upper_rows, scores, Kernels.of(scores, cross_validated))
+    upper_rows = partial(nmi_with_later_rows, scores, Kernels.of(scores, cross_validated))
     pieces = workers.map(upper_rows, chunks(len(scores), _ROWS_IN_PIECE), "Mapping gene sets")
     result[np.triu_indices(len(scores))] = np.concatenate(list(pieces))
     return result + np.triu(result, 1).T
-
-
-def _upper_rows(scores: Floats, kernels: Kernels, rows: slice) -> Floats:
-    return np.concatenate([nmi_with_row(scores, kernels, row) for row in range(len(scores))[rows]])
 
 
 def _named_clusters(distances: Floats, names: pd.Index, gene_sets: GeneSets) -> list[str]:

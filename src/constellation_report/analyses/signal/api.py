@@ -49,6 +49,7 @@ from constellation_report.errors import InputError
 from constellation_report.notices import Notice, examples
 from constellation_report.project.settings import validated
 from constellation_report.stats.ordering import link_rows
+from constellation_report.workers import Workers
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 PairDistance = Callable[[Floats, Floats], float]
@@ -141,12 +142,12 @@ def order_rows(
     link = _own_link(linkage) if callable(linkage) else partial(link_rows, method=settings.linkage)
     name = order.lower() if isinstance(order, str) and distance is None else "custom"
     if distance is not None:
-        found = clustered_order(scored, split, _own_distance(distance), link)
+        found = clustered_order(scored, split, _own_distance(distance), link, Workers())
     elif not isinstance(order, str):
         ranks, unmatched = listed_ranks([str(n) for n in order], matrices.targets, "order")
         found, notices = ranked_order(ranks, split), notices + unmatched
     elif name in DISTANCES:
-        found = clustered_order(scored, split, DISTANCES[name], link)
+        found = clustered_order(scored, split, DISTANCES[name], link, Workers())
         if name == "closeness" and (caveat := closeness_caveat(scored)):
             notices.append(Notice(caveat))
     elif name == "enriched":
@@ -191,7 +192,7 @@ def _groups(groups: Any, scored: ScoredRows, targets: pd.DataFrame) -> tuple[Gro
 
 
 def _own_distance(metric: str | PairDistance) -> Distance:
-    def between(values: Floats) -> Floats:
+    def between(values: Floats, _: Workers) -> Floats:
         from scipy.spatial.distance import pdist
 
         distances = pdist(values, metric)

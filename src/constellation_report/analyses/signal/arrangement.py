@@ -54,7 +54,7 @@ def arrange(inputs: SignalInputs, workers: Workers) -> Arrangement:
     # One after the other, because each may hold gigabytes of distances.
     for done, (name, distance) in enumerate(DISTANCES.items()):
         workers.progress("Clustering targets", done, len(DISTANCES))
-        orders[name] = clustered_order(scored, groups, distance, link)
+        orders[name] = clustered_order(scored, groups, distance, link, workers)
     workers.progress("Clustering targets", len(DISTANCES), len(DISTANCES))
     if inputs.ranks is not None:
         orders["custom"] = ranked_order(inputs.ranks, groups)

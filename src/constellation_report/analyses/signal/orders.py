@@ -14,13 +14,14 @@ from constellation_report.analyses.signal.groups import Groups
 from constellation_report.errors import InputError
 from constellation_report.notices import Notice, count, examples
 from constellation_report.stats.kmeans import SEED, as_points, representatives
-from constellation_report.stats.ordering import Tree, link_rows, reorder_tree
+from constellation_report.stats.ordering import Tree, reorder_tree
 from constellation_report.stats.row_distances import (
     closeness_distances,
     euclidean_distances,
     occupancy,
 )
 from constellation_report.stats.windows import Windows, enriched_scores
+from constellation_report.workers import Workers
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -61,7 +62,7 @@ class Order:
 
 @dataclass(frozen=True)
 class Distance:
-    between: Callable[[Floats], Floats]
+    between: Callable[[Floats, Workers], Floats]
     """Condensed distances between the rows of a matrix."""
     usable: Callable[[Floats], Any] = lambda values: ~np.isnan(values).all(axis=1)
     """For each row, whether it is defined."""
@@ -78,7 +79,7 @@ def _occupied_share(values: Floats) -> NDArray[np.floating]:
 DISTANCES = {
     "euclidean": Distance(euclidean_distances),
     "closeness": Distance(
-        lambda values: closeness_distances(occupancy(values)),
+        lambda values, workers: closeness_distances(occupancy(values), workers),
         usable=lambda values: occupancy(values).any(axis=1),
         pattern=_occupied_share,
     ),
@@ -116,7 +117,7 @@ def ranked_order(keys: NDArray, groups: Groups) -> Order:
 
 
 def clustered_order(
-    scored: ScoredRows, groups: Groups, distance: Distance, link: Linker = link_rows
+    scored: ScoredRows, groups: Groups, distance: Distance, link: Linker, workers: Workers
 ) -> Order:
     """Each group clustered afresh and reordered by enriched score, with its empty rows last."""
     usable = distance.usable(scored.values)
@@ -128,7 +129,7 @@ def clustered_order(
     for rows, empty in zip(members, groups.split(by_score[~usable[by_score]]), strict=True):
         if len(rows):
             cluster = _cluster_all if exact or len(rows) <= BINS else _cluster_bins
-            ordered, tree, sizes = cluster(scored, rows, distance, link)
+            ordered, tree, sizes = cluster(scored, rows, distance, link, workers)
             branchings.append(Branching(tree, sizes, top=sum(map(len, placed))))
             placed.append(ordered)
         placed.append(empty)
@@ -161,9 +162,10 @@ def listed_ranks(
 
 
 def _cluster_all(
-    scored: ScoredRows, rows: Rows, distance: Distance, link: Linker
+    scored: ScoredRows, rows: Rows, distance: Distance, link: Linker, workers: Workers
 ) -> tuple[Rows, Tree, Rows]:
-    linkage = np.array(link(distance.between(scored.values[rows]), len(rows)), dtype=np.float64)
+    linkage = link(distance.between(scored.values[rows], workers), len(rows))
+    linkage = np.array(linkage, dtype=np.float64)
     # Number the leaves in the order of the input, by which equal scores are ordered.
     nodes = np.concatenate([np.argsort(np.argsort(rows)), len(rows) + np.arange(len(linkage))])
     linkage[:, :2] = nodes[linkage[:, :2].astype(np.intp)]
@@ -173,11 +175,11 @@ def _cluster_all(
 
 
 def _cluster_bins(
-    scored: ScoredRows, rows: Rows, distance: Distance, link: Linker
+    scored: ScoredRows, rows: Rows, distance: Distance, link: Linker, workers: Workers
 ) -> tuple[Rows, Tree, Rows]:
     """Cluster one row from each bin of similar rows. Within a bin, rows go by falling score."""
-    central, bins = representatives(as_points(distance.pattern(scored.values[rows])), BINS)
+    central, bins = representatives(as_points(distance.pattern(scored.values[rows])), BINS, workers)
     sizes = np.bincount(bins)
-    linkage = link(distance.between(scored.values[rows[central]]), len(central))
+    linkage = link(distance.between(scored.values[rows[central]], workers), len(central))
     tree = reorder_tree(linkage, np.bincount(bins, scored.weights[rows]) / sizes)
     return rows[np.argsort(np.argsort(tree.order)[bins], kind="stable")], tree, sizes
