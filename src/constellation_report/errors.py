@@ -99,3 +99,14 @@ class Problems:
     def raise_any(self) -> None:
         if self.errors:
             raise self.errors[0] if len(self.errors) == 1 else InputErrors(self.errors)
+
+
+@contextmanager
+def naming_file(path: Path | str) -> Iterator[None]:
+    """Gives this file to the errors that name none."""
+    try:
+        yield
+    except InputError as error:
+        for problem in error.problems:
+            problem.path = problem.path or path
+        raise

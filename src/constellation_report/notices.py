@@ -44,6 +44,11 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     return by_folded[found[0]] if found else None
 
 
+def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
+    near = nearest(word, known)
+    return f"Did you mean {near}?" if near else otherwise
+
+
 def printable(text: str) -> str:
     """Text from a user's file, without the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)

@@ -11,6 +11,7 @@ from constellation_report.analyses.interface import Analysis
 from constellation_report.building.comparison import Comparison, Part
 from constellation_report.building.settings import Compare
 from constellation_report.errors import InputError
+from constellation_report.formats.names import unused
 from constellation_report.notices import examples
 from constellation_report.project.lookup import folded
 from constellation_report.project.settings import overlaid, validated
@@ -108,11 +109,7 @@ def _folder_names(classes: Sequence[str]) -> dict[str, str]:
     taken: set[str] = set()
     for label in sorted(classes):
         plain = re.sub(r"[^\w+-]+", "-", label).strip("-") or "class"
-        name = plain = plain.encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore")
-        repeats = 1
-        while folded(name) in taken:
-            repeats += 1
-            name = f"{plain}-{repeats}"
-        taken.add(folded(name))
-        names[label] = name
+        plain = plain.encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore")
+        names[label] = unused(plain, "{}-{}", lambda each: folded(each) in taken)
+        taken.add(folded(names[label]))
     return names

@@ -11,7 +11,7 @@ from constellation_report.building.faults import contained
 from constellation_report.building.folder_plan import UNTITLED, Project, plan_folder, read_project
 from constellation_report.building.manifest import is_report_name
 from constellation_report.errors import InputError, Problems
-from constellation_report.notices import examples, nearest
+from constellation_report.notices import examples, suggestion
 from constellation_report.project import layout
 from constellation_report.project.folder import Folder
 from constellation_report.project.lookup import folded
@@ -75,12 +75,7 @@ def narrowed(plan: Plan, names: Sequence[str]) -> Plan:
     problems = Problems()
     for key, name in wanted.items():
         if key not in map(folded, known):
-            near = nearest(name, known)
-            fix = (
-                f"Did you mean {near}?"
-                if near
-                else f"There are {examples(in_order({*known}), 20)}."
-            )
+            fix = suggestion(name, known, f"There are {examples(in_order({*known}), 20)}.")
             problems.errors.append(InputError(f"there is no comparison named {name}.", fix))
     problems.raise_any()
     return replace(

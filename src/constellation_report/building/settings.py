@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, create_model
 
 from constellation_report.analyses.drawing.journals import JOURNALS
 from constellation_report.analyses.registry import ANALYSES
-from constellation_report.project.section_settings import SectionSettings
+from constellation_report.project.section_settings import SectionSettings, as_list
 
 FORMAT = 1
 """The newest project format that this release reads."""
@@ -30,17 +30,13 @@ def _readable_format(number: int) -> int:
     return number
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 class FormatSetting(SectionSettings):
     format: Annotated[int, AfterValidator(_readable_format)] = 1
 
 
 class TopSettings(FormatSetting):
     title: str = ""
-    authors: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    authors: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     organism: str = "human"
     anonymize: bool = False
     journal: Annotated[str, AfterValidator(_known_journal)] = "default"

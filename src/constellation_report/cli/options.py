@@ -10,7 +10,7 @@ import click
 class _HomePath(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         """Shells leave the `~` of `--out=~/site` as it is."""
-        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
+        return super().convert(os.path.expanduser(value), param, ctx)
 
 
 # Whether a path can be read is a problem in the input, not in the command line.

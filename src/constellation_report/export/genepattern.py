@@ -1,6 +1,5 @@
 """One comparison with no project, leaving the files that GenePattern's ConstellationMap does."""
 
-import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -92,9 +91,7 @@ def _naming_flags() -> Iterator[None]:
 def _gene_sets(job: Job) -> Path:
     # The module's menu gives each collection as an address on GenePattern's own server.
     name = job.gene_sets.rpartition("/")[2] if "://" in job.gene_sets else job.gene_sets
-    if msigdb.is_msigdb_name(name) and not Path(name).is_file():
-        return msigdb.fetch(name, setting="gene_sets")
-    return Path(os.path.expanduser(name))  # noqa: PTH111
+    return msigdb.file_or_collection(name)
 
 
 def _draft_report(

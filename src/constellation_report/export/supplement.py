@@ -11,6 +11,7 @@ from pathlib import Path
 import jinja2
 
 from constellation_report import __version__
+from constellation_report.atomic import drafted
 from constellation_report.building.build import Outcome, build
 from constellation_report.building.plan import plan_project
 from constellation_report.errors import InputError
@@ -48,11 +49,12 @@ def write_supplement(
         progress("Packing the supplement", 0, 1)
         contents = number_contents(outcome.comparisons)
         rebuild = rebuild_files(root, plan_project(root, Survey()), journal)
+        files = site_files(outcome)
         members: Members = {
             **_texts(outcome, contents),
             "tables.xlsx": supplement_workbook(contents.tables),
-            **_numbered_figures(contents, site_files(outcome)),
-            **{f"reports/{name}": path for name, path in site_files(outcome).items()},
+            **_numbered_figures(contents, files),
+            **{f"reports/{name}": path for name, path in files.items()},
             **{f"rebuild/{name}": text for name, text in rebuild.items()},
         }
         _write_zip({**members, "SHA256SUMS": _checksums(members)}, out)
@@ -115,14 +117,10 @@ def _sha256(item: Path | bytes) -> str:
 
 
 def _write_zip(members: Members, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        draft = Path(scratch, path.name)
-        with zipfile.ZipFile(draft, "w") as archive:
-            archive.comment = _SIGNATURE
-            for name, item in members.items():
-                _add(archive, name, item)
-        draft.replace(path)
+    with drafted(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.comment = _SIGNATURE
+        for name, item in members.items():
+            _add(archive, name, item)
 
 
 def _add(archive: zipfile.ZipFile, name: str, item: Path | bytes) -> None:

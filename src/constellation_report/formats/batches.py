@@ -113,9 +113,11 @@ def _from_arrow(
     text: Sequence[int],
     numbers: Sequence[int],
 ) -> Batch:
-    values = np.empty((len(lines), len(numbers)), order="F")
-    for place, column in enumerate(numbers):
-        values[:, place] = parsed[str(margin + column)].to_numpy()
+    values = np.empty((len(lines), 0))
+    if numbers:
+        pieces = parsed.select([str(margin + column) for column in numbers]).to_batches()
+        tensors = (piece.to_tensor(null_to_nan=True, row_major=False) for piece in pieces)
+        values = np.concatenate([tensor.to_numpy() for tensor in tensors])
     words = tuple(pc.utf8_trim_whitespace(parsed[str(margin + column)]) for column in text)
     return Batch(lines, words, values)
 

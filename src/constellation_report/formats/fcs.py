@@ -13,7 +13,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from constellation_report.errors import InputError
+from constellation_report.errors import InputError, naming_file
 from constellation_report.formats.events import Channel, Columns, as_names
 from constellation_report.formats.fcs_keywords import (
     EXPORT_AGAIN,
@@ -87,11 +87,8 @@ class _Encoding:
 
 def read_fcs(path: Path) -> Fcs:
     """Every channel as linear intensities, with gain and log amplification undone."""
-    try:
-        with reading(path), path.open("rb") as file:
-            return _read(file, path)
-    except InputError as error:
-        raise InputError(error.cause, error.fix, path=path) from None
+    with naming_file(path), reading(path), path.open("rb") as file:
+        return _read(file, path)
 
 
 def _read(file: BinaryIO, path: Path) -> Fcs:
@@ -159,9 +156,8 @@ def _gain(keywords: Keywords, key: str) -> float:
 def _amplification(keywords: Keywords, key: str) -> tuple[float, float]:
     """Decades of a log amplifier, and its value at 0. The standard reads `4,0` as `4,1`."""
     decades, _, at_zero = (keywords.get(key) or "0,0").partition(",")
-    return keyword_number({key: decades}, key, most=20), keyword_number(
-        {key: at_zero or "0"}, key
-    ) or 1
+    span = keyword_number({key: decades}, key, most=20)
+    return span, keyword_number({key: at_zero or "0"}, key) or 1
 
 
 def _byte_order(keywords: Keywords) -> str:

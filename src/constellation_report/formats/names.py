@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, count, filterfalse
 
 Key = Callable[[str], str]
 
@@ -47,6 +48,12 @@ def pair_up(names: Iterable[str], others: Iterable[str], keys: Sequence[Key]) ->
             if shared and len(ours) == 1 == len(theirs.get(shared, ())):
                 pairs[ours[0]] = theirs[shared][0]
     return pairs
+
+
+def unused(name: str, form: str, is_taken: Callable[[str], bool]) -> str:
+    """The name or, if that is taken, the first free `form` of it, such as `{} ({})`, from 2."""
+    numbered = (form.format(name, number) for number in count(2))
+    return next(filterfalse(is_taken, chain([name], numbered)))
 
 
 def is_row_numbers(name: str, cells: Sequence[str]) -> bool:

@@ -37,6 +37,8 @@ MOST_WORDS = 100_000_000
 """The limits on a table that is read whole."""
 _TOP_LINES = 1000
 _TOP_CELLS = 5000
+_COLUMNS_A_BLOCK = 2500
+_MOST_BLOCKS_JOINED = 8
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,10 @@ class Table:
     def batches(
         self, *, text: Sequence[int] = (), numbers: Sequence[int] = (), dtype: DTypeLike = float
     ) -> Iterator[Batch]:
-        """The columns at these positions, for about 8 MB of the file at a time."""
-        for block in self.workbook or read_blocks(self.path):
+        """The columns at these positions, for 8 to 64 MB of the file at a time."""
+        # Arrow's cost for each column of a block is repaid only by a few hundred rows.
+        joined = min(1 + len(self.columns) // _COLUMNS_A_BLOCK, _MOST_BLOCKS_JOINED)
+        for block in self.workbook or _joined(read_blocks(self.path), joined):
             batch = parse_block(self, block, text, numbers)
             if len(batch.lines):
                 with np.errstate(over="ignore"):
@@ -166,6 +170,11 @@ def open_table(
     if not top:
         raise InputError("there are no rows below the header.", "Export it again.", path=path)
     return replace(table, top=top)
+
+
+def _joined(blocks: Iterator[Block], number: int) -> Iterator[Block]:
+    while some := list(islice(blocks, number)):
+        yield Block(b"".join(block.data for block in some), some[0].line)
 
 
 def _is_ignored(line: str, words: tuple[str, ...]) -> bool:

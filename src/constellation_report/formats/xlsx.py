@@ -18,7 +18,7 @@ from constellation_report.notices import Notice
 MOST_CELLS = 50_000_000
 _CELLS_IN_BLOCK = 500_000
 # The column and row of a cell that is not self-closing, which is to say one with a value.
-_CELL_PLACE = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,20})["'][^>]*(?<!/)>""")
+_CELL_PLACE = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]+)(\d{1,20})["'][^>]*(?<!/)>""")
 
 
 def is_workbook(path: Path) -> bool:

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from constellation_report.errors import InputError
-from constellation_report.notices import examples, nearest
+from constellation_report.notices import examples, suggestion
 from constellation_report.project.survey import Survey
 
 TABLE_SUFFIXES = ("tsv", "csv", "txt", "xlsx")
@@ -61,7 +61,7 @@ class Lookup:
 
     def named(self, name: str) -> Path | None:
         """The file or folder that a setting names, if there is one."""
-        written = Path(os.path.expanduser(name.strip().replace("\\", "/")))  # noqa: PTH111
+        written = Path(os.path.expanduser(name.strip().replace("\\", "/")))
         if not written.parts or "\0" in name:
             return None
         if written.is_absolute():
@@ -78,8 +78,8 @@ class Lookup:
         if found := self.named(name):
             return found
         folders = (self.own, *self.shared)
-        near = nearest(name, (entry.name for f in folders for entry in self.survey.entries(f)))
-        fix = f"Did you mean {near}?" if near else f"Put it in {' or '.join(map(str, folders))}."
+        known = (entry.name for folder in folders for entry in self.survey.entries(folder))
+        fix = suggestion(name, known, f"Put it in {' or '.join(map(str, folders))}.")
         raise InputError(f"there is no file {name}.", fix, setting=setting)
 
     def _descend(self, folder: Path, parts: Sequence[str]) -> Path | None:

@@ -2,11 +2,11 @@
 
 import os
 import re
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from constellation_report import __version__
+from constellation_report.atomic import drafted
 from constellation_report.errors import InputError
 from constellation_report.project.survey import sha256
 from constellation_report.resources import cache_folder
@@ -27,6 +27,13 @@ _FIRST_RELEASE_BY_SPECIES = 2022
 def is_msigdb_name(name: str) -> bool:
     """Whether a name starts with `msigdb:`, or is spelled as MSigDB spells its own files."""
     return name.lower().startswith(_PREFIX) or _FILE_NAME.fullmatch(name.lower()) is not None
+
+
+def file_or_collection(name: str) -> Path:
+    """Outside a project: the file of this name if there is one, else MSigDB's."""
+    if is_msigdb_name(name) and not Path(name).is_file():
+        return fetch(name, setting="gene_sets")
+    return Path(os.path.expanduser(name))
 
 
 def fetch(name: str, *, setting: str) -> Path:
@@ -123,7 +130,5 @@ def _checksum_file(path: Path) -> Path:
 
 
 def _write_atomically(path: Path, contents: bytes) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
+    with drafted(path) as draft:
         draft.write_bytes(contents)
-        draft.replace(path)

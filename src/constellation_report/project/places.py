@@ -10,7 +10,7 @@ from constellation_report.project.trust import real
 
 def project_root(path: Path) -> Path:
     """The project's folder, given that or its settings file."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111
+    path = Path(os.path.expanduser(path))
     if path.name.lower() == layout.PROJECT_SETTINGS and path.is_file():
         return path.parent
     if not path.is_dir():
@@ -31,7 +31,7 @@ def project_root(path: Path) -> Path:
 
 def site_path(root: Path, out: str | os.PathLike[str] | None) -> Path:
     """The site's folder, which may not lie among the inputs."""
-    site = root / layout.SITE if out is None else Path(os.path.expanduser(out))  # noqa: PTH111
+    site = root / layout.SITE if out is None else Path(os.path.expanduser(out))
     if out is None and site.is_symlink():
         raise InputError(
             f"this is a link to {real(site)}, and a project may not choose where a build writes.",

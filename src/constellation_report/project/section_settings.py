@@ -25,3 +25,8 @@ class SectionSettings(BaseModel):
         choices = get_args(cls.model_fields[info.field_name or ""].annotation)
         keywords = (*choices, *(word for choice in choices for word in get_args(choice)))
         return value.lower() if isinstance(value, str) and value.lower() in keywords else value
+
+
+def as_list(value: Any) -> Any:
+    """One value, where a list is expected, is a list of one."""
+    return [value] if isinstance(value, str | int | float) else value

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from constellation_report.errors import InputError, InputErrors
-from constellation_report.notices import nearest
+from constellation_report.notices import suggestion
 from constellation_report.project.section_settings import SectionSettings
 from constellation_report.project.settings_file import Key, SettingsFile
 
@@ -106,7 +106,9 @@ def _explain(model: type[BaseModel], key: Key, details: Sequence[ErrorDetails]) 
     setting = ".".join(key) or None
     for detail in details:
         if detail["type"] == "extra_forbidden":
-            return InputError("there is no such setting.", _suggestion(model, key), setting=setting)
+            return InputError(
+                "there is no such setting.", _where_to_look(model, key), setting=setting
+            )
         if detail["type"] == "value_error":
             return InputError(f"{str(detail['ctx']['error']).rstrip('.')}.", setting=setting)
     # Of several types, the one whose form the value has says most about what is wrong.
@@ -136,7 +138,7 @@ def _shown(value: object) -> str:
     return "this list" if isinstance(value, list | tuple) else f"'{str(value)[:60]}'"
 
 
-def _suggestion(model: type[BaseModel], key: Key) -> str:
+def _where_to_look(model: type[BaseModel], key: Key) -> str:
     known = list(_keys(model))
     # Under a name that the user chose, such as a signal's, the section's own keys hold.
     parent = next(
@@ -147,9 +149,7 @@ def _suggestion(model: type[BaseModel], key: Key) -> str:
     if homes:
         places = (f"under {'.'.join(home)}:" if home else "at the left margin" for home in homes)
         return f"It belongs {' or '.join(places)}"
-    if near := nearest(key[-1], siblings):
-        return f"Did you mean {near}?"
-    return f"The settings here are {', '.join(siblings)}."
+    return suggestion(key[-1], siblings, f"The settings here are {', '.join(siblings)}.")
 
 
 def _keys(model: type[BaseModel]) -> Iterator[Key]:

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from constellation_report.analyses.drawing.converter import converter
 from constellation_report.analyses.drawing.svg import VEGA_LITE_VERSION
+from constellation_report.atomic import drafted
 from constellation_report.resources import THEMES, cache_folder
 
 REPORT_THEME = THEMES / "report"
@@ -62,10 +62,6 @@ def _vega_bundle() -> str:
     with suppress(OSError):
         return path.read_text(encoding="utf-8")
     bundle = converter().javascript_bundle(vl_version=VEGA_LITE_VERSION)
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_text(bundle, encoding="utf-8")
-            draft.replace(path)
+    with suppress(OSError), drafted(path) as draft:
+        draft.write_text(bundle, encoding="utf-8")
     return bundle

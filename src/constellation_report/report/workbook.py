@@ -11,6 +11,7 @@ import pandas as pd
 import xlsxwriter
 
 from constellation_report.analyses.section import Table
+from constellation_report.formats.names import unused
 
 _MOST_MATRIX_CELLS = 50_000
 _MOST_ROWS = 100_000
@@ -41,10 +42,7 @@ def sheet_names(wanted: Iterable[str]) -> list[str]:
     names: dict[str, str] = {}
     for name in wanted:
         stem = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", "_", name)
-        choice, repeat = stem[:31], 1
-        while choice.lower() in names:
-            repeat += 1
-            choice = f"{stem[:26]} {repeat}"
+        choice = unused(stem[:31], "{:.26} {}", lambda each: each.lower() in names)
         names[choice.lower()] = choice
     return list(names.values())
 

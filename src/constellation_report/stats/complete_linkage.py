@@ -6,9 +6,8 @@ cell. Here a cluster's distances catch up with the merges only when they are nex
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from constellation_report.stats.rows import Floats
 
 _KEPT_IN_CHAIN = 64
 

@@ -3,9 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from constellation_report.stats.rows import ratio
-
-Floats = NDArray[np.float64]
+from constellation_report.stats.rows import Floats, ratio
 
 
 def mean_profile(matrix: Floats) -> tuple[Floats, Floats]:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from constellation_report.stats.rows import Floats
 from constellation_report.workers import Workers
 
 OCCUPIED_ABOVE = 1e-6
 _BLOCK_ROWS = 128
 
-Floats = NDArray[np.float64]
 _Block = Callable[[slice, slice], Floats]
 """The distances from some rows to some others."""
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from constellation_report.stats.rows import Floats
 
 FEWEST_VALUES = 3
 SPAN = 0.1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Positions = NDArray[np.int64]
+from constellation_report.stats.windows import Positions
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from constellation_report.stats.rows import Floats
+from constellation_report.stats.windows import Positions
+
 MeanMode = Literal["w0", "absolute", "weighted", "coverage"]
-Positions = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 _FAR = 2**61
 

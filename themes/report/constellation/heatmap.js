@@ -1,5 +1,5 @@
-import { offerPictures, phone } from "../core/chart.js";
-import { busy, control, find } from "../core/dom.js";
+import { LatestChart, offerPictures, phone } from "../core/chart.js";
+import { control, find } from "../core/dom.js";
 import { short } from "../core/format.js";
 
 /**
@@ -40,13 +40,10 @@ export async function mountHeatmap(card, data, study, selection, page) {
     });
     return chart;
   };
-  let current = draw();
-  const redraw = () => {
-    current = busy(current.then((old) => old.view.finalize()).then(draw));
-  };
-  order.onChange(redraw);
-  phone.addEventListener("change", redraw);
-  offerPictures(card, "heatmap", () => current);
-  await current;
-  selection.watch(() => busy(current.then((chart) => chart.update(state()))));
+  const latest = new LatestChart(draw);
+  order.onChange(() => latest.redraw());
+  phone.addEventListener("change", () => latest.redraw());
+  offerPictures(card, "heatmap", () => latest.current);
+  await latest.current;
+  selection.watch(() => latest.apply((chart) => chart.update(state())));
 }

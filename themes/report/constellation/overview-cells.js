@@ -1,4 +1,4 @@
-import { h } from "../core/dom.js";
+import { breakable, h } from "../core/dom.js";
 
 /** @typedef {import("./overview-grid.js").Grid} Grid */
 /** @typedef {import("./overview-grid.js").Cell} Cell */
@@ -11,10 +11,8 @@ const MARKS = { higher: "▲", lower: "▼", unclear: "◆", none: "" };
  * @param {number} row
  */
 export function tableRow(grid, row) {
-  // A long name may break after an underscore.
-  const words = grid.data.sets[row].split(/(?<=_)/).flatMap((word) => [word, h("wbr")]);
   const cells = grid.data.comparisons.map((_, column) => h("td", {}, link(grid, row, column)));
-  return h("tr", {}, h("th", { scope: "row" }, ...words), ...cells);
+  return h("tr", {}, h("th", { scope: "row" }, breakable(grid.data.sets[row])), ...cells);
 }
 
 /**

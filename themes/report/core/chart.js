@@ -106,6 +106,29 @@ export class ChartView {
   }
 }
 
+/** A chart that is drawn afresh when a switch changes. The last choice is the one left showing. */
+export class LatestChart {
+  /** @param {() => Promise<ChartView>} draw */
+  constructor(draw) {
+    this.draw = draw;
+    this.current = draw();
+  }
+
+  redraw() {
+    const replace = async (/** @type {ChartView} */ old) => {
+      const chart = await this.draw();
+      old.view.finalize();
+      return chart;
+    };
+    this.current = busy(this.current.then(replace));
+  }
+
+  /** @param {(chart: ChartView) => unknown} change Called once any drawing under way has ended. */
+  apply(change) {
+    return busy(this.current.then(change));
+  }
+}
+
 /**
  * @param {HTMLElement} element
  * @param {PointerEvent} start

@@ -1,6 +1,6 @@
 import { readArray } from "../core/blobs.js";
-import { offerPictures } from "../core/chart.js";
-import { busy, control, find, h } from "../core/dom.js";
+import { LatestChart, offerPictures } from "../core/chart.js";
+import { control, find, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { listed, signed } from "./data.js";
 
@@ -26,17 +26,17 @@ export async function mountDistributions(root, data, page, choices) {
   const fitting = () => widths.find((width) => width <= holder.clientWidth * 1.08) ?? widths.at(-1);
   let width = fitting();
   const draw = () => page.chart(holder, `distributions-${width}`, { data: rows() });
-  let current = draw();
+  const latest = new LatestChart(draw);
   let shown = `${choices.value.selected} ${first.value}`;
   const refresh = () => {
     if (shown === `${choices.value.selected} ${first.value}`) return;
     shown = `${choices.value.selected} ${first.value}`;
-    busy(current.then((chart) => chart.update({ data: rows() })));
+    latest.apply((chart) => chart.update({ data: rows() }));
   };
   addEventListener("resize", () => {
     if (width === fitting()) return;
     width = fitting();
-    current = busy(current.then((chart) => chart.view.finalize()).then(draw));
+    latest.redraw();
   });
   first.onChange(refresh);
   population.onChange((row) => choices.set({ ...choices.value, selected: Number(row) }));
@@ -52,8 +52,8 @@ export async function mountDistributions(root, data, page, choices) {
     population.value = String(selected);
     refresh();
   });
-  offerPictures(find(root, "#mem-detail"), "mem_distributions", () => current);
-  await current;
+  offerPictures(find(root, "#mem-detail"), "mem_distributions", () => latest.current);
+  await latest.current;
 }
 
 /**

@@ -1,6 +1,6 @@
 import { readArray } from "../core/blobs.js";
-import { offerPictures } from "../core/chart.js";
-import { busy, control, find } from "../core/dom.js";
+import { LatestChart, offerPictures } from "../core/chart.js";
+import { control, find } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { toNumber } from "../core/tsv.js";
 
@@ -30,13 +30,11 @@ export async function mountHeatmap(root, data, page, choices) {
     });
     return chart;
   };
-  let current = draw();
-  measure.onChange(() => {
-    current = busy(current.then((chart) => chart.view.finalize()).then(draw));
-  });
-  choices.watch(() => busy(current.then((chart) => chart.update({ params: params() }))));
-  offerPictures(find(root, "#mem-map"), "mem_heatmap", () => current);
-  await current;
+  const latest = new LatestChart(draw);
+  measure.onChange(() => latest.redraw());
+  choices.watch(() => latest.apply((chart) => chart.update({ params: params() })));
+  offerPictures(find(root, "#mem-map"), "mem_heatmap", () => latest.current);
+  await latest.current;
 }
 
 /**

@@ -1,4 +1,4 @@
-import { offerPictures } from "../core/chart.js";
+import { LatestChart, offerPictures } from "../core/chart.js";
 import { busy, control, find } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { cellAt, markRows, rowsIn } from "./frames.js";
@@ -23,31 +23,19 @@ export class SignalHeatmap {
     this.drawnNarrow = this.narrow.matches;
     /** @type {Unpacked | undefined} */
     this.unpacked = undefined;
-    /** @type {Promise<ChartView>} */
-    this.chart = this.draw();
-    this.choice.onChange(() => this.redraw());
+    this.chart = new LatestChart(() => this.draw());
+    this.choice.onChange(() => this.chart.redraw());
     // A capture of the whole page shrinks the window for a moment, which should change nothing.
-    const refit = () => this.drawnNarrow !== this.narrow.matches && this.redraw();
+    const refit = () => this.drawnNarrow !== this.narrow.matches && this.chart.redraw();
     this.narrow.addEventListener("change", () => setTimeout(refit, 300));
     root.addEventListener("pointerenter", () => busy(this.unpack()), { once: true });
-    study.selection.watch(() => busy(this.chart.then((chart) => this.mark(chart))));
-    offerPictures(root, "signal_heatmap", () => this.chart);
+    study.selection.watch(() => this.chart.apply((chart) => this.mark(chart)));
+    offerPictures(root, "signal_heatmap", () => this.chart.current);
   }
 
   async unpack() {
     this.unpacked = await this.study.unpack();
     return this.unpacked;
-  }
-
-  /** After any drawing under way, so that the last choice is the one left showing. */
-  redraw() {
-    this.chart = busy(
-      this.chart.then(async (old) => {
-        const chart = await this.draw();
-        old.view.finalize();
-        return chart;
-      }),
-    );
   }
 
   async draw() {

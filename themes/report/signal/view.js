@@ -17,5 +17,5 @@ export async function mount(root, data, page) {
   offerPickers(panel, study);
   followGeneSets(study);
   root.addEventListener("keydown", (event) => event.key === "Escape" && study.clear());
-  await heatmap.chart;
+  await heatmap.chart.current;
 }

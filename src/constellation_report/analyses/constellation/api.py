@@ -13,6 +13,7 @@ import pandas as pd
 
 from constellation_report.analyses.announcing import announce
 from constellation_report.analyses.constellation.compute import compute
+from constellation_report.analyses.constellation.halves import listed_sets
 from constellation_report.analyses.constellation.ranking import rank
 from constellation_report.analyses.constellation.reading import arguments
 from constellation_report.analyses.constellation.reading.assembly import (
@@ -24,20 +25,18 @@ from constellation_report.analyses.constellation.reading.assembly import (
 from constellation_report.analyses.constellation.reading.collection import collect
 from constellation_report.analyses.constellation.reading.data import (
     Data,
-    Role,
     cleaned,
     distinct_scores,
     match_data,
-    orient,
     require_distinct_samples,
-    transposed,
 )
+from constellation_report.analyses.constellation.reading.orientation import Role, orient, transposed
 from constellation_report.analyses.constellation.reading.samples import (
     Samples,
     shared_names,
 )
 from constellation_report.analyses.constellation.result import Constellation
-from constellation_report.analyses.constellation.scoring import listed_sets, score_gene_sets
+from constellation_report.analyses.constellation.scoring import score_gene_sets
 from constellation_report.analyses.constellation.settings import (
     Combine,
     ConstellationSettings,

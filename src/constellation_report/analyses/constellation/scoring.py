@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
+from constellation_report.analyses.constellation.halves import combinations, unions
 from constellation_report.analyses.constellation.model import GeneSets
 from constellation_report.analyses.constellation.settings import Combine, Normalize
 from constellation_report.errors import InputError
@@ -21,7 +22,6 @@ MOST_SCORES = 200_000_000
 """Sets times samples. The ranking holds several copies, at 8 bytes a score."""
 
 _SAMPLES_IN_PIECE = 16
-_UP, _DOWN = "_UP", "_DN"
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ def score_gene_sets(
     scores = np.hstack(list((workers or Workers()).map(score, pieces, "Scoring gene sets")))
     names, empty = gene_sets.names[kept], counts(scores) == 0
     notices += _unscorable_notices(names, empty, min_overlap)
-    halves, renamed = _combinations(names[~empty], combine)
+    halves, renamed = combinations(names[~empty], combine)
     signs = _matching(names, halves["first"]) - _matching(names, halves["second"])
     table = pd.DataFrame(signs @ scores, halves.index, expression.columns, copy=False)
-    return ScoredSets(table, _unions(gene_sets, halves), (*notices, *renamed))
+    return ScoredSets(table, unions(gene_sets, halves), (*notices, *renamed))
 
 
 def overlaps(gene_sets: GeneSets, measured: pd.Index) -> pd.Series:
@@ -99,18 +99,6 @@ def require_room(sets: int, samples: int) -> None:
             "Use a smaller collection, or fewer samples; sum single cells by sample and type.",
             setting="constellation.gene_sets",
         )
-
-
-def listed_sets(gene_sets: GeneSets, names: pd.Index) -> GeneSets:
-    """The sets of these names. X has the genes of X_UP and X_DN if only those two are listed."""
-    listed = set(gene_sets.names)
-    halves = [
-        (name + _UP, name + _DOWN)
-        if name not in listed and {name + _UP, name + _DOWN} <= listed
-        else (name, None)
-        for name in names
-    ]
-    return _unions(gene_sets, pd.DataFrame(halves, names, ["first", "second"]))
 
 
 def _score_piece(
@@ -159,35 +147,3 @@ def _missing_score_notices(scores: pd.DataFrame) -> Iterator[Notice]:
             "few of the set's genes, no other gene, or only genes at the sample's mean.",
             tuple(scores.index[sets]),
         )
-
-
-def _combinations(names: pd.Index, combine: Combine) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
-    """The rows of the result, each with the set that gives its score and any to subtract."""
-    scored = set(names)
-    stems = {name.removesuffix(_UP) for name in names if name.endswith(_UP) and combine != "off"}
-    stems = {stem for stem in stems if stem and stem + _DOWN in scored}
-    replaced = {stem + half for stem in stems for half in (_UP, _DOWN) if combine == "replace"}
-    rows: dict[str, tuple[str, str | None]] = {}
-    renamed = []
-    for name in names:
-        if name.endswith(_UP) and (stem := name.removesuffix(_UP)) in stems:
-            label = stem
-            while label in scored:
-                label += " (UP - DN)"
-            rows[label] = (name, stem + _DOWN)
-            renamed += [label] if label != stem else []
-        if name not in replaced:
-            rows[name] = (name, None)
-    halves = pd.DataFrame(rows.values(), pd.Index(rows, name=names.name), ["first", "second"])
-    text = f"Renamed {count(len(renamed), 'combined set')} whose name another set has."
-    return halves, (Notice(text, tuple(renamed)),) if renamed else ()
-
-
-def _unions(gene_sets: GeneSets, halves: pd.DataFrame) -> GeneSets:
-    """For each row, the genes of whichever of its `first` and `second` the collection lists."""
-    genes = gene_sets.members.shape[1]
-    padded = vstack([gene_sets.members, csr_array((1, genes))], "csr")  # Row -1 has no genes.
-    first, second = (padded[gene_sets.names.get_indexer(halves[h])] for h in ("first", "second"))
-    members = first.maximum(second)
-    links = {name: gene_sets.links[name] for name in halves.index if name in gene_sets.links}
-    return GeneSets(halves.index, gene_sets.genes, members, links)

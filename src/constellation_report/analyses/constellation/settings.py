@@ -4,11 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from constellation_report.project.section_settings import SectionSettings
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
+from constellation_report.project.section_settings import SectionSettings, as_list
 
 
 def _without_module_prefix(value: Any) -> Any:
@@ -16,7 +12,7 @@ def _without_module_prefix(value: Any) -> Any:
     return value.removeprefix("combine.") if isinstance(value, str) else value
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 """One name, or a list of them."""
 Normalize = Literal["none", "rank", "log", "log.rank"]
 Combine = Literal["off", "add", "replace"]

@@ -30,7 +30,7 @@ def _list_installed_fonts_last(vl_convert: ModuleType) -> None:
     usual = os.environ.get("FONTCONFIG_FILE")
     os.environ["FONTCONFIG_FILE"] = str(_NO_FONTS)
     try:
-        for folder in (*installed, user_data_dir("fonts"), os.path.expanduser("~/.fonts")):  # noqa: PTH111
+        for folder in (*installed, user_data_dir("fonts"), os.path.expanduser("~/.fonts")):
             vl_convert.register_font_directory(folder)
     finally:
         del os.environ["FONTCONFIG_FILE"]

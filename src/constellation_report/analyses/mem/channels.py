@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from constellation_report.formats.events import Channel
+from constellation_report.formats.names import unused
 
 # The patterns meet names in lower case, with one space for each run of punctuation.
 _POPULATION = re.compile(
@@ -118,11 +119,8 @@ def distinct_names(channels: Sequence[Channel]) -> list[str]:
     names: dict[str, None] = {}
     for channel in channels:
         by_detector = uses[channel.name] > 1 and channel.name != channel.detector
-        base = name = f"{channel.name} ({channel.detector})" if by_detector else channel.name
-        copy = 1
-        while name in names:
-            name = f"{base} ({(copy := copy + 1)})"
-        names[name] = None
+        name = f"{channel.name} ({channel.detector})" if by_detector else channel.name
+        names[unused(name, "{} ({})", names.__contains__)] = None
     return list(names)
 
 

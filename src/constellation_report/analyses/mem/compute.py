@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from constellation_report.analyses.mem.measuring import (
-    Floats,
     Pools,
     measure,
     measure_with_histograms,
@@ -17,6 +16,7 @@ from constellation_report.notices import Notice
 from constellation_report.stats import mem
 from constellation_report.stats.mem_labels import make_labels, rounded
 from constellation_report.stats.merging import Group, groups_at, merge_tree
+from constellation_report.stats.rows import Floats
 from constellation_report.workers import Workers
 
 EVERY_THRESHOLD = range(2 * mem.FULL_SCORE + 1)

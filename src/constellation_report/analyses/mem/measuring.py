@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from constellation_report.analyses.mem.model import Cells
 from constellation_report.analyses.mem.result import Distributions
 from constellation_report.stats.pooled_quantiles import SortedMarker, arcsinh, sort_marker
+from constellation_report.stats.rows import Floats
 from constellation_report.workers import Workers
 
 BINS = 48
@@ -18,7 +19,6 @@ _CELLS_SORTED_AT_ONCE = 40_000_000
 _MOST_PIECES = 40
 
 R = TypeVar("R")
-Floats = NDArray[np.float64]
 Pools = NDArray[np.bool_]
 """(pools, populations): which populations each pool holds."""
 

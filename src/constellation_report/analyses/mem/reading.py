@@ -1,7 +1,6 @@
 """Reading the files of cells, whatever their formats."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from constellation_report.analyses.mem.gathering import Gathering
 from constellation_report.analyses.mem.inputs import match_inputs
 from constellation_report.analyses.mem.model import MemInputs
 from constellation_report.analyses.mem.settings import MemSettings
-from constellation_report.errors import InputError, Problems
+from constellation_report.errors import InputError, Problems, naming_file
 from constellation_report.formats.cell_frames import read_h5ad
 from constellation_report.formats.cell_table import CellTable
 from constellation_report.formats.events import as_name
@@ -30,10 +29,10 @@ _MOST_PROBLEMS = 5
 def read_inputs(files: Files, settings: MemSettings) -> MemInputs:
     ((role, paths),) = files.items()
     gathering, problems = Gathering(settings, grouped=role == "populations"), Problems()
-    with _naming_file(paths[0].parent if gathering.grouped else paths[0]):
+    with naming_file(paths[0].parent if gathering.grouped else paths[0]):
         dtype = _precision(paths)
         for path in paths:
-            with problems.gather(), _naming_file(path):
+            with problems.gather(), naming_file(path):
                 _add_file(gathering, path, dtype)
             if len(problems.errors) >= _MOST_PROBLEMS:
                 break
@@ -70,14 +69,3 @@ def _add_file(gathering: Gathering, path: Path, dtype: type[np.floating]) -> Non
 def _is_one_line(path: Path) -> bool:
     """An empty gate is exported as a header alone."""
     return len(list(islice(read_lines(path), 2))) == 1
-
-
-@contextmanager
-def _naming_file(path: Path) -> Iterator[None]:
-    """Gives this file to the errors that name none."""
-    try:
-        yield
-    except InputError as error:
-        for problem in error.problems:
-            problem.path = problem.path or path
-        raise

@@ -7,7 +7,7 @@ from constellation_report.analyses.mem import channels as naming
 from constellation_report.analyses.mem.settings import MemSettings
 from constellation_report.errors import InputError, Problems
 from constellation_report.formats.events import Channel
-from constellation_report.notices import examples, nearest
+from constellation_report.notices import examples, suggestion
 
 MOST_MARKERS = 2_000
 
@@ -51,8 +51,7 @@ def select(
 
 def unknown_name(kind: str, wanted: str, known: Iterable[str], setting: str) -> InputError:
     names = list(known)
-    near = nearest(wanted, names)
-    fix = f"Did you mean {near}?" if near else f"Choose from {examples(names, 40)}."
+    fix = suggestion(wanted, names, f"Choose from {examples(names, 40)}.")
     return InputError(f"there is no {kind} {wanted}.", fix, setting=setting)
 
 

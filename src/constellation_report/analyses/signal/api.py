@@ -22,7 +22,6 @@ from constellation_report.analyses.signal.model import Matrices, limit_cells
 from constellation_report.analyses.signal.orders import (
     DISTANCES,
     Distance,
-    Floats,
     Linker,
     ScoredRows,
     clustered_order,
@@ -49,6 +48,7 @@ from constellation_report.errors import InputError
 from constellation_report.notices import Notice, examples
 from constellation_report.project.settings import validated
 from constellation_report.stats.ordering import link_rows
+from constellation_report.stats.rows import Floats
 from constellation_report.workers import Workers
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]

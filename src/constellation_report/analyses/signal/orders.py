@@ -20,10 +20,10 @@ from constellation_report.stats.row_distances import (
     euclidean_distances,
     occupancy,
 )
+from constellation_report.stats.rows import Floats
 from constellation_report.stats.windows import Windows, enriched_scores
 from constellation_report.workers import Workers
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Linker = Callable[[Floats, int], Floats]
 """From the condensed distances of so many rows to SciPy's linkage matrix."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
-from constellation_report.project.section_settings import SectionSettings
+from constellation_report.project.section_settings import SectionSettings, as_list
 
 LONGEST_EXTENSION = 100_000_000
 MOST_WINDOWS = 5_000
@@ -141,7 +141,7 @@ class SignalSettings(SignalOptions):
     anchor_labels: (
         Annotated[
             tuple[Label, ...],
-            BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+            BeforeValidator(as_list),
             Field(min_length=1, max_length=2),
         ]
         | None

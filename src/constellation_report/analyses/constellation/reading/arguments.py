@@ -68,10 +68,7 @@ def as_matrix(data: Any, name: str) -> Matrix:
 
 def as_set_lists(gene_sets: Any) -> list[SetList]:
     if isinstance(gene_sets, _PATH):
-        name = os.fspath(gene_sets)
-        if msigdb.is_msigdb_name(name) and not Path(name).exists():
-            return [read_gene_sets(msigdb.fetch(name, setting="gene_sets"))]
-        return [read_gene_sets(Path(name))]
+        return [read_gene_sets(msigdb.file_or_collection(os.fspath(gene_sets)))]
     if isinstance(gene_sets, list | tuple) and gene_sets:
         return [sets for each in gene_sets for sets in as_set_lists(each)]
     wanted = "a mapping from each set's name to a list of genes, or a GMT or GMX file"

@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from constellation_report.analyses.constellation.halves import set_names
 from constellation_report.analyses.constellation.inputs import ConstellationInputs
 from constellation_report.analyses.constellation.model import Phenotype
-from constellation_report.analyses.constellation.reading.data import Data, set_names
+from constellation_report.analyses.constellation.reading.data import Data
 from constellation_report.analyses.constellation.reading.labels import Labels, label_samples
 from constellation_report.analyses.constellation.reading.phenotype import tidy, to_phenotype
 from constellation_report.analyses.constellation.reading.samples import Samples

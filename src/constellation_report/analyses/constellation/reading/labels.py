@@ -13,7 +13,7 @@ from constellation_report.errors import InputError, Problems
 from constellation_report.formats.cls import Cls, is_cls, read_cls
 from constellation_report.formats.names import Key, caseless, pair_up, without_zero_decimals
 from constellation_report.formats.table import open_table
-from constellation_report.notices import Notice, count, examples, nearest
+from constellation_report.notices import Notice, count, examples, suggestion
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,9 @@ def choose(wanted: str, known: Sequence[str], what: str, source: Path | str, set
     keys: tuple[Key, ...] = (caseless, without_zero_decimals)
     if found := pair_up([wanted.strip()], known, keys):
         return found[wanted.strip()]
-    near = nearest(wanted, known)
     raise InputError(
         f"{Path(source).name} has no {what} {wanted}. It has {examples(known, 20)}.",
-        f"Did you mean {near}?" if near else "Choose one of those.",
+        suggestion(wanted, known, "Choose one of those."),
         setting=setting,
     )
 

@@ -16,9 +16,7 @@ from constellation_report.analyses.constellation.reading.assembly import (
 from constellation_report.analyses.constellation.reading.collection import collect
 from constellation_report.analyses.constellation.reading.data import (
     Data,
-    Role,
     match_data,
-    orient,
 )
 from constellation_report.analyses.constellation.reading.genes import GeneMap
 from constellation_report.analyses.constellation.reading.labels import (
@@ -30,6 +28,7 @@ from constellation_report.analyses.constellation.reading.locating import (
     Located,
     names_a_file,
 )
+from constellation_report.analyses.constellation.reading.orientation import Role, orient
 from constellation_report.analyses.constellation.reading.phenotype import (
     classes_in_order,
     controls_last,

@@ -12,7 +12,7 @@ from constellation_report.errors import InputError
 from constellation_report.formats.enrichment import fdr_column, name_columns
 from constellation_report.formats.names import bare, caseless, grouped
 from constellation_report.formats.numbers import is_number, not_a_number, parse_column
-from constellation_report.notices import Notice, count, examples, nearest
+from constellation_report.notices import Notice, count, examples, suggestion
 
 
 @dataclass(frozen=True)
@@ -117,11 +117,10 @@ def _nothing_selected(
 ) -> InputError:
     source = choices[0].source
     if wanted:
-        near = nearest(wanted[0][:200], known)
         return InputError(
             f"none of the selected names ({examples(wanted, 3)}) is among the gene sets "
             f"({examples(known, 3)}).",
-            f"Did you mean {near}?" if near else "Select from the gene sets of this comparison.",
+            suggestion(wanted[0][:200], known, "Select from the gene sets of this comparison."),
             path=source,
             setting="select",
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 from constellation_report.analyses.interface import Files
 from constellation_report.analyses.signal.settings import MOST_SIGNALS, ORDERS, SignalSettings
 from constellation_report.errors import InputError, Problems
-from constellation_report.notices import nearest
+from constellation_report.notices import suggestion
 from constellation_report.project.lookup import TABLE_SUFFIXES, Lookup, patterns
 
 _BED_LIKE = ("bed", "bedgraph", "bdg", "bg", "narrowpeak", "broadpeak")
@@ -99,9 +99,8 @@ def _order_file(lookup: Lookup, settings: SignalSettings) -> dict[str, Path]:
         return {}
     if found := lookup.named(settings.order):
         return {"order": found}
-    near = nearest(settings.order, ORDERS)
     raise InputError(
         f"{settings.order} is neither an order nor a file.",
-        f"Did you mean {near}?" if near else f"Use {', '.join(ORDERS)} or a file of target names.",
+        suggestion(settings.order, ORDERS, f"Use {', '.join(ORDERS)} or a file of target names."),
         setting="order",
     )

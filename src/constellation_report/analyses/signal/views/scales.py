@@ -4,14 +4,12 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle
 
 import numpy as np
-from numpy.typing import NDArray
 
 from constellation_report.analyses.drawing.heat import ColourScale
 from constellation_report.analyses.drawing.palette import DIVERGING, SEQUENTIAL
 from constellation_report.analyses.drawing.ticks import round_steps, spanning
 from constellation_report.analyses.signal.model import Signal
-
-Floats = NDArray[np.float64]
+from constellation_report.stats.rows import Floats
 
 _RAMPS = {
     "red": SEQUENTIAL,

@@ -14,8 +14,7 @@ from constellation_report.analyses.signal.arrangement import Arrangement
 from constellation_report.analyses.signal.model import Matrices
 from constellation_report.analyses.signal.views.scales import colour_scales, profile_ticks
 from constellation_report.stats.profiles import mean_profile, merge_columns, resample_rows
-
-Floats = NDArray[np.float64]
+from constellation_report.stats.rows import Floats
 
 _MOST_COLUMNS = 600
 
