@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import pyarrow as pa
@@ -98,5 +99,10 @@ def _read_gmx(path: Path) -> SetList:
         path,
         [cells[0] for cells in columns],
         [cells[1] if described else "" for cells in columns],
-        pa.array([cells[1 + described :] for cells in columns], pa.list_(pa.string())),
+        pa.array([_unpadded(cells[1 + described :]) for cells in columns], pa.list_(pa.string())),
     )
+
+
+def _unpadded(genes: list[str]) -> list[str]:
+    """Old GMX files fill their shorter columns with null."""
+    return genes[: len(genes) - len(list(takewhile(("", "null").__contains__, reversed(genes))))]

@@ -20,12 +20,12 @@ FILES = {
     "commas": ("sets.gmt", gmt(SETS).replace("\t", ",").replace("na", '"a, b"')),
     "title and comment": ("sets.gmt", "My sets\n# made in May\n" + gmt(SETS)),
     "a set commented out": ("sets.gmt", gmt({"#OLD": GENES[:12]}) + gmt(SETS)),
-    "padded with null": ("sets.gmt", gmt(SETS).replace("\n", "\tnull\n")),
     "Enrichr's weights": ("sets.gmt", gmt({n: [f"{g},1.0" for g in s] for n, s in SETS.items()})),
     "upper-case name": ("SETS.GMT", gmt(SETS)),
     "saved by a browser": ("sets.gmt.txt", gmt(SETS)),
     "GMX": ("sets.gmx", gmx("na")),
     "GMX with empty descriptions": ("sets.gmx", gmx("")),
+    "GMX padded with null": ("sets.gmx", gmx("na") + "null\tnull\tnull\n"),
     "GMX with a title": ("sets.gmx", "My sets\n" + gmx("na")),
 }
 

@@ -70,8 +70,7 @@ def _membership(genes: pa.ListArray) -> tuple[pd.Index, csr_array]:
     """The sorted genes, and a (sets, genes) table of 1 where a set lists a gene."""
     encoded = genes.flatten().dictionary_encode()
     spellings = plain_ids(pc.utf8_trim_whitespace(encoded.dictionary).to_pylist())
-    # Old GMX files pad their columns with null, which GSEA skips too.
-    distinct = pd.Index(sorted(set(spellings) - {"", "null"}), object)
+    distinct = pd.Index(sorted(set(spellings) - {""}), object)
     columns = distinct.get_indexer(spellings).astype(np.int32)[encoded.indices.to_numpy()]
     rows = genes.value_parent_indices().to_numpy().astype(np.int32)
     filled = columns >= 0
