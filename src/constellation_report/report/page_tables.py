@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from constellation_report.analyses.section import Table
+from constellation_report.formats.tsv import tsv_chunks
 from constellation_report.report.payload import Payload, compress
 
 _MATRIX_BYTES = 3_300_000
@@ -16,6 +17,10 @@ _STEPS = 4094
 _BYTES_PER_ROUNDED_CELL = 1.6
 
 Tsv = Callable[[Table], bytes]
+
+
+def formatted(table: Table) -> bytes:
+    return b"".join(tsv_chunks(table.frame))
 
 
 def pack_tables(tables: Sequence[Table], tsv: Tsv, payload: Payload) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from constellation_report.analyses.drawing.palette import ROLES
 from constellation_report.analyses.section import Section
-from constellation_report.report.page_tables import Tsv, pack_tables
+from constellation_report.report.page_tables import Tsv, formatted, pack_tables
 from constellation_report.report.payload import Payload
 from constellation_report.report.scripts import REPORT_THEME, link_views, script_hash, vega_script
 
@@ -34,7 +34,7 @@ def templates() -> jinja2.Environment:
     )
 
 
-def render_views(sections: Mapping[str, Section], tsv: Tsv) -> Views:
+def render_views(sections: Mapping[str, Section], tsv: Tsv = formatted) -> Views:
     """Each section's key becomes its element's id."""
     views = list(dict.fromkeys(section.view for section in sections.values()))
     scripts = [vega_script()] if any(section.charts for section in sections.values()) else []

@@ -15,7 +15,6 @@ from mkdocs.config import load_config
 from constellation_report import __version__
 from constellation_report.analyses.interface import BuiltComparison
 from constellation_report.analyses.section import Section
-from constellation_report.formats.tsv import tsv_chunks
 from constellation_report.report.markdown import render_markdown
 from constellation_report.report.site.cards import read_cards
 from constellation_report.report.views import render_views
@@ -44,7 +43,7 @@ def write_site(study: Study, out: Path) -> None:
         "text": render_markdown(study.text, local_pictures=True),
         "cards": read_cards(study.comparisons),
         "overviews": overviews,
-        "views": render_views(overviews, lambda table: b"".join(tsv_chunks(table.frame))),
+        "views": render_views(overviews),
         "version": __version__,
     }
     with tempfile.TemporaryDirectory() as scratch:
