@@ -34,7 +34,7 @@ def scoring(bench: Bench) -> Iterator[Row]:
     values.T.astype(np.float64).tofile(bench.scratch / "values")
     codes.tofile(bench.scratch / "codes")
     frame = pd.DataFrame(values.astype(np.float64), columns=MARKERS).assign(cluster=codes)
-    ours = bench.time(lambda: cr.mem(frame, cofactor=COFACTOR))
+    ours = bench.time(lambda: cr.mem(frame, cofactor=COFACTOR, jobs=1))
     script = PEERS / "mem_quartiles.R"
     theirs = bench.peer_seconds(peer, script, "values", "codes", len(MARKERS), COFACTOR, "scores")
     scores = np.fromfile(bench.scratch / "scores").reshape(POPULATIONS, -1)

@@ -8,10 +8,11 @@ from pathlib import Path
 from shutil import rmtree
 
 from constellation_report.building.comparison import Comparison, build_comparison
-from constellation_report.building.cores import job_count, open_workers
+from constellation_report.building.cores import open_workers
 from constellation_report.building.faults import OUT_OF_MEMORY_FIX, contained
 from constellation_report.building.request import Request
 from constellation_report.building.shared_folder import SharedFolder, shared_folder
+from constellation_report.cores import job_count
 from constellation_report.errors import InputError
 from constellation_report.notices import count
 from constellation_report.processes import ProcessDied, run_in_processes

@@ -187,3 +187,12 @@ def test_measure_with_three_decimals_beside_whole_numbers_is_taken_as_given():
     measure = np.array([1.234, 12.501, 250, 3.125, 7, 9.125, 100, 2.001])
     r = rank_gene_sets(SCORES[:1], measure)["t"].item()
     assert r == pytest.approx(rank_gene_sets(SCORES[:1], measure / 7)["t"].item())
+
+
+def test_the_number_of_cores_changes_no_digit():
+    generator = np.random.default_rng(0)
+    scores = pd.DataFrame(generator.normal(size=(1100, 20))).rename(index="S{}".format)
+    scores = scores.add_prefix("sample")
+    measure = pd.Series(generator.normal(size=20), scores.columns)
+    alone, together = (rank_gene_sets(scores, measure, jobs=jobs) for jobs in (1, 3))
+    pd.testing.assert_frame_equal(alone, together, check_exact=True)

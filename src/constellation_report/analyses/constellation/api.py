@@ -1,7 +1,8 @@
 """Gene set scores, their ranking and the constellation from Python.
 
 Every table may also be given as the path of a file. Input that cannot be used raises `InputError`;
-whatever is dropped, merged or matched loosely gives an `InputWarning`.
+whatever is dropped, merged or matched loosely gives an `InputWarning`. `jobs` is the number of
+cores to use, by default all.
 """
 
 import os
@@ -46,9 +47,9 @@ from constellation_report.analyses.constellation.settings import (
     TreatAs,
 )
 from constellation_report.analyses.interface import Context
+from constellation_report.cores import local_workers
 from constellation_report.formats.matrix import Matrix
 from constellation_report.project.settings import validated
-from constellation_report.workers import Workers
 
 File: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = pd.DataFrame | File
@@ -66,6 +67,7 @@ def ssgsea(
     normalize: Normalize = "none",
     min_overlap: int = 10,
     combine: Combine = "off",
+    jobs: int | None = None,
 ) -> pd.DataFrame:
     """Score each gene set in each sample (Barbie et al. 2009), as a (sets, samples) table.
 
@@ -79,7 +81,10 @@ def ssgsea(
     }
     settings = validated(SsgseaSettings, options)
     data = _data(arguments.as_matrix(expression, "expression"), "expression", gene_sets, gene_map)
-    scored = score_gene_sets(data.values, data.gene_sets, **settings.model_dump())
+    with local_workers(jobs) as workers:
+        scored = score_gene_sets(
+            data.values, data.gene_sets, workers=workers, **settings.model_dump()
+        )
     announce((*data.notices, *data.sample_notices, *scored.notices))
     return _with_own_columns(scored.scores, expression).rename_axis("gene_set")
 
@@ -95,6 +100,7 @@ def rank_gene_sets(
     reference: object = None,
     block: str | PerSample | None = None,
     fdr: float = 0.05,
+    jobs: int | None = None,
 ) -> pd.DataFrame:
     """Rank (sets, samples) scores by their NMI with a phenotype (Tan et al. 2015): `ranking.tsv`.
 
@@ -117,7 +123,9 @@ def rank_gene_sets(
         listed = np.diff(listed_sets(data.gene_sets, values.index).members.indptr)
         sizes = pd.Series(listed, values.index)[listed > 0]
     design = _design(samples, phenotype, block, settings)
-    ranking = rank(values[design.phenotype.samples], design.phenotype, sizes, fdr=settings.fdr)
+    compared = values[design.phenotype.samples]
+    with local_workers(jobs) as workers:
+        ranking = rank(compared, design.phenotype, sizes, fdr=settings.fdr, workers=workers)
     announce((*notices, *design.notices, *design.sample_notices, *ranking.notices))
     return ranking.table
 
@@ -140,6 +148,7 @@ def constellation(
     fdr: float = 0.05,
     jaccard_threshold: float = 0.1,
     ssgsea: Mapping[str, object] | None = None,
+    jobs: int | None = None,
 ) -> Constellation:
     """Rank gene sets against a phenotype and map the strongest (Tan et al. 2015).
 
@@ -159,7 +168,8 @@ def constellation(
     matched = _data(arguments.as_matrix(data, "data"), None, gene_sets, gene_map)
     design = _design(matched.samples, phenotype, block, settings)
     scope = scope_of(matched, arguments.as_choices(select), settings)
-    result = compute(assemble(matched, scope, design, settings, Context()), Workers())
+    with local_workers(jobs) as workers:
+        result = compute(assemble(matched, scope, design, settings, Context()), workers)
     announce(result.notices)
     return result
 

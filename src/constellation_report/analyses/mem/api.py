@@ -16,12 +16,12 @@ from constellation_report.analyses.mem.model import MemInputs
 from constellation_report.analyses.mem.reading import read_inputs
 from constellation_report.analyses.mem.result import Mem
 from constellation_report.analyses.mem.settings import MemSettings
+from constellation_report.cores import local_workers
 from constellation_report.errors import InputError
 from constellation_report.formats.cell_frames import CellFrame, from_anndata
 from constellation_report.formats.events import CellSource, as_name, as_names
 from constellation_report.project.lookup import Lookup
 from constellation_report.project.settings import validated
-from constellation_report.workers import Workers
 
 
 def mem(
@@ -37,13 +37,15 @@ def mem(
     iqr_floor: float | Literal["auto"] = 0.5,
     label_threshold: int = 1,
     merge_threshold: int | None = None,
+    jobs: int | None = None,
 ) -> Mem:
     """Score, label, compare and merge cell populations (Diggins et al. 2017).
 
     `cells` is a DataFrame with a row for each cell, an AnnData object, a mapping from each
     population's name to either, or the path of a file or folder as a project would hold it.
     `population` names a column, or gives one name for each cell. The other arguments are the
-    settings of a project's `mem` section, in which None stands for `none`.
+    settings of a project's `mem` section, in which None stands for `none`. `jobs` is the number of
+    cores to use, by default all.
 
     Raises `InputError` for input that cannot be scored, such as values whose transform is unclear.
     """
@@ -63,7 +65,8 @@ def mem(
     settings = validated(MemSettings, options)
     inputs = _inputs(cells, settings) if named else _with_names(cells, population, settings)
     thresholds = [] if settings.merge_threshold is None else [settings.merge_threshold]
-    result = compute(inputs, thresholds, Workers())
+    with local_workers(jobs) as workers:
+        result = compute(inputs, thresholds, workers)
     announce(result.notices)
     return result
 

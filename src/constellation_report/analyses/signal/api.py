@@ -44,6 +44,7 @@ from constellation_report.analyses.signal.reading.ready_made import combine, rea
 from constellation_report.analyses.signal.reading.targets import read_targets, target_notices
 from constellation_report.analyses.signal.result import RowOrder, SignalMatrix
 from constellation_report.analyses.signal.settings import ORDERS, SignalSettings
+from constellation_report.cores import local_workers
 from constellation_report.errors import InputError
 from constellation_report.notices import Notice, examples
 from constellation_report.project.settings import validated
@@ -122,6 +123,7 @@ def order_rows(
     linkage: str | Callable[[Floats], ArrayLike] = "complete",
     groups: int | Sequence[object] | pd.Series | Mapping[str, object] | None = None,
     order_by: str | None = None,
+    jobs: int | None = None,
 ) -> RowOrder:
     """Order the rows of a signal matrix, from the top of the heatmap to its bottom.
 
@@ -129,7 +131,8 @@ def order_rows(
     `order` is `enriched`, `euclidean`, `closeness` or a list of target names. To cluster by a
     `distance` of your own, give a function of two rows or the name of one of SciPy's metrics.
     `linkage` names a method, or is a function from condensed distances to SciPy's linkage matrix.
-    `groups` is k for k-means, one label a row, or labels by target name.
+    `groups` is k for k-means, one label a row, or labels by target name. `jobs` is the number of
+    cores to use, by default all.
     """
     k = groups if pd.api.types.is_scalar(groups) else None
     method = "complete" if callable(linkage) else linkage
@@ -141,15 +144,15 @@ def order_rows(
     split, notices = _groups(groups, scored, matrices.targets)
     link = _own_link(linkage) if callable(linkage) else partial(link_rows, method=settings.linkage)
     name = order.lower() if isinstance(order, str) and distance is None else "custom"
-    if distance is not None:
-        found = clustered_order(scored, split, _own_distance(distance), link, Workers())
+    if distance is not None or name in DISTANCES:
+        metric = DISTANCES[name] if distance is None else _own_distance(distance)
+        with local_workers(jobs) as workers:
+            found = clustered_order(scored, split, metric, link, workers)
+        if name == "closeness" and (caveat := closeness_caveat(scored)):
+            notices.append(Notice(caveat))
     elif not isinstance(order, str):
         ranks, unmatched = listed_ranks([str(n) for n in order], matrices.targets, "order")
         found, notices = ranked_order(ranks, split), notices + unmatched
-    elif name in DISTANCES:
-        found = clustered_order(scored, split, DISTANCES[name], link, Workers())
-        if name == "closeness" and (caveat := closeness_caveat(scored)):
-            notices.append(Notice(caveat))
     elif name == "enriched":
         found = ranked_order(-scored.weights, split)
     else:
