@@ -1,6 +1,6 @@
 """The rows of the benchmark table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,6 +80,29 @@ class Budget:
 
 
 @dataclass(frozen=True)
+class Growth:
+    """Seconds for a tiny input, a usual one and one ten times larger."""
+
+    work: str
+    seconds: Sequence[float]
+    most: float = 15
+    """How many times longer the last may take than the usual one."""
+
+    @property
+    def factor(self) -> float:
+        return self.seconds[2] / self.seconds[1]
+
+    @property
+    def verdict(self) -> str:
+        return MET if self.factor <= self.most else MISSED
+
+    def cells(self) -> tuple[str, ...]:
+        times = " / ".join(f"{seconds:.2g}" for seconds in self.seconds)
+        growth, goal = f"grows {self.factor:.2g}x", f"≤ {self.most:g}x"
+        return self.work, f"{times} s", "", growth, goal, "", self.verdict
+
+
+@dataclass(frozen=True)
 class Skipped:
     work: str
     reason: str
@@ -89,7 +112,7 @@ class Skipped:
         return self.work, "", self.reason, "", "", "", self.verdict
 
 
-Row = Race | Budget | Skipped
+Row = Race | Budget | Growth | Skipped
 
 
 def markdown(cells: Iterable[str]) -> str:

@@ -16,13 +16,15 @@ POPULATIONS = 30
 COFACTOR = 5
 
 
-def simulate(cells: int, seed: int = 0) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+def simulate(
+    cells: int, seed: int = 0, populations: int = POPULATIONS
+) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
     """Mass-cytometry-like counts, (cells, markers), in populations of unequal size."""
     design, noise = np.random.default_rng(0), np.random.default_rng(seed + 1)
-    shape = (POPULATIONS, len(MARKERS))
+    shape = (populations, len(MARKERS))
     levels = (design.uniform(2, 5, shape) * (design.random(shape) < 0.3)).astype(np.float32)
-    shares = design.dirichlet(np.full(POPULATIONS, 2.0))
-    codes = noise.choice(POPULATIONS, cells, p=shares).astype(np.int32)
+    shares = design.dirichlet(np.full(populations, 2.0))
+    codes = noise.choice(populations, cells, p=shares).astype(np.int32)
     spread = noise.standard_normal((cells, len(MARKERS)), np.float32) / 2
     return np.maximum(COFACTOR * np.sinh(levels[codes] + spread), np.tanh(spread)), codes
 

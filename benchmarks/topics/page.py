@@ -1,27 +1,20 @@
 """The report's size, and how quickly it answers in Chromium."""
 
-import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+import pandas as pd
+from playwright.sync_api import Page
 
 from benchmarks import studies
-from benchmarks.harness import Bench, program
+from benchmarks.browser import Select, waits
+from benchmarks.harness import Bench
 from benchmarks.rows import Budget, Row
+from benchmarks.topics.mem import MARKERS, simulate
+from benchmarks.topics.signal import write_study
 
 GENES = 20_000
-
-# Times, on the page's own clock, how long the page stays busy after it opens and after each click.
-_STOPWATCH = """
-window.waits = [];
-const finish = (start) => requestAnimationFrame(() => {
-  if (document.body?.getAttribute('aria-busy') !== 'false') finish(start);
-  else setTimeout(() => waits.push(performance.now() - start));
-});
-finish(0);
-addEventListener('click', (event) => finish(event.timeStamp), true);
-"""
+_PAGE = Path("site", "study", "index.html")
 
 
 def small(bench: Bench) -> Iterator[Row]:
@@ -35,36 +28,54 @@ def large(bench: Bench) -> Iterator[Row]:
 
 
 def _measure(bench: Bench, sets: int, samples: int, megabytes: float) -> Iterator[Row]:
-    chromium = program("chromium", "chromium-browser", "google-chrome")
     phenotype = studies.phenotype(samples)
     scores, members = studies.scores(sets, phenotype), studies.gene_sets(sets, GENES)
     studies.write_comparison(bench.scratch, "scores", scores, phenotype, members)
-    bench.cli("build", ".")
-    page = bench.scratch / "site" / "study" / "index.html"
-    opened, *clicks = _waits(chromium, page)
     work = f"Page, {sets:,} sets × {samples} samples"
-    yield Budget(f"{work}: size", page.stat().st_size / 1e6, "MB", megabytes)
+    yield from _timed(bench, bench.scratch, work, _select_sets)
+    size = (bench.scratch / _PAGE).stat().st_size
+    yield Budget(f"{work}: size", size / 1e6, "MB", megabytes)
+
+
+def _timed(bench: Bench, project: Path, work: str, select: Select) -> Iterator[Row]:
+    bench.cli("build", project)
+    opened, *clicks = waits(project / _PAGE, select)
     yield Budget(f"{work}: opened and wholly drawn", opened / 1000, "s", 1)
-    yield Budget(f"{work}: a selection wholly drawn, median", statistics.median(clicks), "ms", 100)
-    yield Budget(f"{work}: a selection wholly drawn, slowest", max(clicks), "ms", 100)
+    yield Budget(f"{work}: the slowest of ten selections wholly drawn", max(clicks), "ms", 100)
 
 
-def _waits(chromium: str, path: Path) -> list[float]:
-    """Milliseconds to open the page, and to show each of ten selections of up to five sets."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-background-networking"]
-        )
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
-        page.wait_for_timeout(1000)  # The browser's own start is not the page's.
-        page.add_init_script(_STOPWATCH)
-        page.goto(path.as_uri())
-        for click in range(10):
-            page.wait_for_function(f"() => waits.length > {click}")
-            number = page.locator("#map .numbers_layer_marks text").nth(click)
-            number.click(modifiers=["Shift"] if click % 5 else [])
-        page.wait_for_function("() => waits.length > 10")
-        return page.evaluate("waits")
+def _select_sets(page: Page, click: int) -> None:
+    """Up to five at a time."""
+    number = page.locator("#map .numbers_layer_marks text").nth(click)
+    number.click(modifiers=["Shift"] if click % 5 else [])
 
 
-CASES = (small, large)
+def signal(bench: Bench) -> Iterator[Row]:
+    """The page of a signal heatmap."""
+
+    def select_row(page: Page, click: int) -> None:
+        page.locator("#signal-chart image").first.click(position={"x": 20, "y": 20 + 9 * click})
+
+    for targets in bench.size((200, 20_000, 200_000), (200,)):
+        project = bench.scratch / str(targets)
+        write_study(project / "comparisons" / "study", targets)
+        yield from _timed(bench, project, f"Signal page, {targets:,} targets", select_row)
+
+
+def mem(bench: Bench) -> Iterator[Row]:
+    """The page of cell populations."""
+
+    def select_population(page: Page, click: int) -> None:
+        page.locator("#mem-labels button").nth((click + 1) % 3).click()
+
+    for populations in bench.size((3, 30, 300), (3,)):
+        folder = bench.scratch / str(populations) / "comparisons" / "study"
+        folder.mkdir(parents=True)
+        values, codes = simulate(200 * populations, populations=populations)
+        cells = pd.DataFrame(values, columns=MARKERS).assign(cluster=codes)
+        cells.to_csv(folder / "cells.csv", index=False)
+        work = f"MEM page, {populations} populations × {len(MARKERS)} markers"
+        yield from _timed(bench, folder.parents[1], work, select_population)
+
+
+CASES = (small, large, signal, mem)

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.__main__ import run_case
 from benchmarks.harness import Bench, program
-from benchmarks.rows import MET, MISSED, SKIPPED, WRONG, Agreement, Budget, Race
+from benchmarks.rows import MET, MISSED, SKIPPED, WRONG, Agreement, Budget, Growth, Race
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,11 @@ from benchmarks.rows import MET, MISSED, SKIPPED, WRONG, Agreement, Budget, Race
 def test_race_needs_the_same_answer_and_the_ratio(theirs, answer, verdict):
     agreement = Agreement.of([1, np.nan], answer, 0.01)
     assert Race("work", 1, "peer", theirs, 10, agreement).verdict == verdict
+
+
+def test_growth_compares_the_large_input_with_the_usual_one():
+    assert Growth("linear", [0.001, 1, 11]).verdict == MET
+    assert Growth("quadratic", [0.5, 1, 100]).verdict == MISSED
 
 
 def test_missing_peer_is_skipped_and_earlier_rows_are_kept():
