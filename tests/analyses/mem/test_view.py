@@ -129,10 +129,13 @@ def test_merged_group_is_drawn_against_the_other_cells_until_it_parts(report, vi
     page.locator("#mem-labels button", has_text=group).first.press("Enter")
     opened.settle()
     assert "all other cells (150 cells)" in page.text_content("#mem-distributions")
-    curves = page.locator("#mem-distributions .mark-area path")
+    curves = page.locator("#mem-distributions .mark-symbol path")
     peaks = curves.evaluate_all(
-        "paths => paths.map(path => path.__data__.mark.items.map(item => item.datum))"
-        ".map(rows => rows.reduce((a, b) => a.share > b.share ? a : b).at)"
+        """paths => paths.map(path => {
+            const step = path.getTotalLength() / 500;
+            const points = Array.from({length: 500}, (_, n) => path.getPointAtLength(n * step));
+            return points.reduce((a, b) => a.y < b.y ? a : b).x / path.getBBox().width;
+        })"""
     )
     markers = len(result.markers)
     assert len(peaks) == 2 * markers

@@ -1,7 +1,7 @@
 import { readArray, readJson, readText } from "./blobs.js";
 import { download } from "./save.js";
 import { once } from "./store.js";
-import { formatTsv, parseTsv, toNumber } from "./tsv.js";
+import { formatTsv, readTsv, toNumber } from "./tsv.js";
 
 /**
  * @typedef {object} PackedTable
@@ -61,8 +61,7 @@ export class TableData {
  * @returns {Promise<Cells>}
  */
 async function readExact(blob) {
-  const [columns, ...rows] = parseTsv(await readText(blob));
-  return { columns, length: rows.length, at: (row, column) => rows[row][column] };
+  return readTsv(await readText(blob));
 }
 
 /**

@@ -1,21 +1,31 @@
+const [TAB, NEWLINE, QUOTE] = [...'\t\n"'].map((sign) => sign.charCodeAt(0));
+
 /**
- * The cells of a TSV that this program wrote, header first.
+ * The cells of a TSV that this program wrote. They are only located, and cut out when asked for.
  * @param {string} text
- * @returns {string[][]}
+ * @returns {import("./table-data.js").Cells}
  */
-export function parseTsv(text) {
-  if (!text.includes('"'))
-    return text
-      .slice(0, -1)
-      .split("\n")
-      .map((line) => line.split("\t"));
-  /** @type {string[][]} */
-  const rows = [[]];
-  for (const [, quoted, plain, end] of text.matchAll(/(?:"((?:[^"]|"")*)"|([^\t\n]*))([\t\n])/g)) {
-    rows[rows.length - 1].push(plain ?? quoted.replaceAll('""', '"'));
-    if (end === "\n") rows.push([]);
+export function readTsv(text) {
+  const starts = [0];
+  let [width, quoted] = [0, false];
+  for (let i = 0; i < text.length; i++) {
+    const sign = text.charCodeAt(i);
+    if (sign === QUOTE) quoted = !quoted;
+    else if (!quoted && (sign === TAB || sign === NEWLINE)) {
+      if (sign === NEWLINE) width ||= starts.length;
+      starts.push(i + 1);
+    }
   }
-  return rows.slice(0, -1);
+  /** @param {number} cell */
+  const cut = (cell) => {
+    const raw = text.slice(starts[cell], starts[cell + 1] - 1);
+    return raw.startsWith('"') ? raw.slice(1, -1).replaceAll('""', '"') : raw;
+  };
+  return {
+    columns: Array.from({ length: width }, (_, column) => cut(column)),
+    length: (starts.length - 1) / width - 1,
+    at: (row, column) => cut((row + 1) * width + column),
+  };
 }
 
 /** @param {(string | number)[][]} rows */

@@ -5,6 +5,7 @@ import { count } from "../core/format.js";
 import { listed, signed } from "./data.js";
 
 /** @typedef {import("./data.js").MemData} MemData */
+/** @typedef {{ x: number, x2: number, y: number, y2: number, peak: number }} Frame */
 
 /**
  * Each marker's histogram in the selected population, over that of its reference.
@@ -22,16 +23,24 @@ export async function mountDistributions(root, data, page, choices) {
     first.inputs[0].append(h("option", { value: start }, range));
   }
   const counts = await readArray(data.distributions.counts);
-  const rows = () => panelRows(data, counts, choices.value.selected, Number(first.value));
+  /** @param {import("../core/chart.js").ChartView} chart */
+  const fill = (chart) => {
+    const [row, frames] = [choices.value.selected, chart.rows("frames")];
+    return chart.update({ data: panelRows(data, counts, frames, row, Number(first.value)) });
+  };
   const fitting = () => widths.find((width) => width <= holder.clientWidth * 1.08) ?? widths.at(-1);
   let width = fitting();
-  const draw = () => page.chart(holder, `distributions-${width}`, { data: rows() });
+  const draw = async () => {
+    const chart = await page.chart(holder, `distributions-${width}`);
+    await fill(chart);
+    return chart;
+  };
   const latest = new LatestChart(draw);
   let shown = `${choices.value.selected} ${first.value}`;
   const refresh = () => {
     if (shown === `${choices.value.selected} ${first.value}`) return;
     shown = `${choices.value.selected} ${first.value}`;
-    latest.apply((chart) => chart.update({ data: rows() }));
+    latest.apply(fill);
   };
   addEventListener("resize", () => {
     if (width === fitting()) return;
@@ -60,10 +69,11 @@ export async function mountDistributions(root, data, page, choices) {
  * The chart's data sets for one profile.
  * @param {MemData} data
  * @param {ArrayLike<number>} counts
+ * @param {Frame[]} frames
  * @param {number} row
  * @param {number} first The first panel's place among the markers, by falling score.
  */
-function panelRows(data, counts, row, first) {
+function panelRows(data, counts, frames, row, first) {
   const { pool, leavesOwnOut, against, titles, ticks, panels } = data.distributions;
   const { name, cells, members, terms } = data.profiles[row];
   const others = leavesOwnOut ? pool.filter((other) => !members.includes(other)) : pool;
@@ -72,26 +82,37 @@ function panelRows(data, counts, row, first) {
   const markers = [...scores.keys()]
     .sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0))
     .slice(first, first + panels);
+  /** @type {(slot: number, share: number) => number} */
+  const across = (slot, share) => frames[slot].x + share * (frames[slot].x2 - frames[slot].x);
   /** @param {number[]} populations */
   const curves = (populations) =>
-    markers.flatMap((marker, slot) =>
-      curve(counts, data.distributions.counts.shape, populations, marker, slot),
-    );
+    markers.map((marker, slot) => {
+      const heights = curve(counts, data.distributions.counts.shape, populations, marker);
+      return { x: frames[slot].x, y: frames[slot].y2, shape: outline(heights, frames[slot]) };
+    });
+  const marks = () =>
+    markers.flatMap((marker, slot) => {
+      const { y2 } = frames[slot];
+      return ticks[marker].map(([at, text]) => ({ x: across(slot, at), y: y2, y2, text }));
+    });
   const otherCells = others.reduce((sum, other) => sum + data.profiles[other].cells, 0);
   return {
     own: curves(members),
     reference: curves(others),
-    titles: markers.map((marker, slot) => ({ slot, at: 0, text: titles[marker] })),
+    titles: markers.map((marker, slot) => ({
+      x: frames[slot].x,
+      y: frames[slot].y,
+      text: titles[marker],
+    })),
     scores: markers.map((marker, slot) => {
       const score = scores[marker];
       const text = score ? signed(score).replace("-", "−") : String(score ?? "•");
-      return { slot, at: 1, text, score };
+      return { x: frames[slot].x2, y: frames[slot].y, text, score };
     }),
-    ticks: markers.flatMap((marker, slot) =>
-      ticks[marker].map(([at, text]) => ({ slot, at, text })),
-    ),
-    own_key: [{ slot: 0, at: 0, text: `■ Population: ${name} (${count(cells, "cell")})` }],
-    reference_key: [{ slot: 0, at: 0, text: `■ ${against} (${count(otherCells, "cell")})` }],
+    ticks: marks(),
+    tick_labels: marks(),
+    own_key: [{ x: 0, y: 0, text: `■ Population: ${name} (${count(cells, "cell")})` }],
+    reference_key: [{ x: 0, y: 0, text: `■ ${against} (${count(otherCells, "cell")})` }],
   };
 }
 
@@ -102,14 +123,24 @@ function panelRows(data, counts, row, first) {
  * @param {number[]} shape
  * @param {number[]} populations
  * @param {number} marker
- * @param {number} slot
  */
-function curve(counts, [, markers, bins], populations, marker, slot) {
+function curve(counts, [, markers, bins], populations, marker) {
   const sums = Array(bins).fill(0);
   for (const population of populations)
     for (let bin = 0; bin < bins; bin++)
       sums[bin] += counts[(population * markers + marker) * bins + bin];
   const smooth = sums.map((sum, bin) => 2 * sum + (sums[bin - 1] ?? 0) + (sums[bin + 1] ?? 0));
   const peak = Math.max(1, ...smooth);
-  return smooth.map((sum, bin) => ({ slot, at: (bin + 0.5) / bins, share: Math.sqrt(sum / peak) }));
+  return smooth.map((sum) => Math.sqrt(sum / peak));
+}
+
+/**
+ * The SVG path around a curve, from the foot of its frame.
+ * @param {number[]} heights From 0 to 1.
+ * @param {Frame} frame
+ */
+function outline(heights, { x, x2, y2, peak }) {
+  const xs = heights.map((_, bin) => (((bin + 0.5) / heights.length) * (x2 - x)).toFixed(1));
+  const points = heights.map((height, bin) => `L${xs[bin]},${(height * (peak - y2)).toFixed(1)}`);
+  return `M${xs[0]},0${points.join("")}L${xs.at(-1)},0Z`;
 }

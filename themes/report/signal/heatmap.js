@@ -1,5 +1,5 @@
 import { LatestChart, offerPictures } from "../core/chart.js";
-import { busy, control, find } from "../core/dom.js";
+import { control, find } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { cellAt, markRows, rowsIn } from "./frames.js";
 
@@ -28,7 +28,6 @@ export class SignalHeatmap {
     // A capture of the whole page shrinks the window for a moment, which should change nothing.
     const refit = () => this.drawnNarrow !== this.narrow.matches && this.chart.redraw();
     this.narrow.addEventListener("change", () => setTimeout(refit, 300));
-    root.addEventListener("pointerenter", () => busy(this.unpack()), { once: true });
     study.selection.watch(() => this.chart.apply((chart) => this.mark(chart)));
     offerPictures(root, "signal_heatmap", () => this.chart.current);
   }

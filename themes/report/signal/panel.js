@@ -12,6 +12,7 @@ const MOST_NAMES_SHOWN = 300;
  * The selected targets: how many, their profile against the rest, their names and their BED file.
  * @param {HTMLElement} root
  * @param {Study} study
+ * @returns A function that sets up the profile's chart, which otherwise waits for a selection.
  */
 export function showSelection(root, study) {
   const invitation = find(root, "#signal-origin").textContent;
@@ -54,6 +55,7 @@ export function showSelection(root, study) {
     download("selected_targets.bed", targets.bed(rows));
   });
   offerPictures(root, "signal_selection", chart);
+  return chart;
 }
 
 /**

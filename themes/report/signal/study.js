@@ -23,7 +23,7 @@ import { Targets } from "./targets.js";
  * @property {"genes" | "names" | "rows" | "other"} source
  */
 
-/** What the heatmap and the selection's panel share. The bulky parts are unpacked on demand. */
+/** What the heatmap and the selection's panel share. The bulky parts are unpacked last. */
 export class Study {
   /**
    * @param {SignalData} data

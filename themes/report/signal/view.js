@@ -1,4 +1,4 @@
-import { find } from "../core/dom.js";
+import { find, nextPaint } from "../core/dom.js";
 import { SignalHeatmap } from "./heatmap.js";
 import { showSelection } from "./panel.js";
 import { followGeneSets, offerPickers } from "./pickers.js";
@@ -13,9 +13,13 @@ export async function mount(root, data, page) {
   const study = new Study(data, page);
   const heatmap = new SignalHeatmap(find(root, "#signal-figure"), study);
   const panel = find(root, "#signal-selection");
-  showSelection(panel, study);
+  const prepareProfile = showSelection(panel, study);
   offerPickers(panel, study);
   followGeneSets(study);
   root.addEventListener("keydown", (event) => event.key === "Escape" && study.clear());
   await heatmap.chart.current;
+  // Once the heatmap shows, get ready for the first selection.
+  await nextPaint();
+  const [{ targets }] = await Promise.all([heatmap.unpack(), prepareProfile()]);
+  targets.inOrder(study.order);
 }

@@ -14,6 +14,7 @@ from constellation_report.analyses.drawing.text import line_count, wrap
 _SCALED = dict.fromkeys(("x", "y", "size", "angle", "opacity", "strokeWidth"), "quantitative") | {
     "fill": "nominal",
     "stroke": "nominal",
+    "shape": "nominal",
 }
 _UNSCALED = ("text", "url", "detail", "order", "tooltip")
 
@@ -29,8 +30,8 @@ class Sketch:
     """Collects layers, first at the back. The origin is at the top left.
 
     A row's key that is a Vega-Lite channel (`x y x2 y2 size angle opacity strokeWidth fill stroke
-    text url detail order tooltip`) is drawn as it is, with no scale. Other keys are there for
-    expressions and for the page's event handlers.
+    shape text url detail order tooltip`) is drawn as it is, with no scale. Other keys are there
+    for expressions and for the page's event handlers.
     """
 
     def __init__(self, style: Style) -> None:

@@ -1,14 +1,15 @@
 """One small panel for each marker: a population's histogram over its reference's."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
-import altair as alt
 import numpy as np
+from altair import ExprRef
 
 from constellation_report.analyses.drawing.chart import Chart
 from constellation_report.analyses.drawing.palette import COLOURS
+from constellation_report.analyses.drawing.sketch import Sketch
 from constellation_report.analyses.drawing.style import Style
 from constellation_report.analyses.drawing.text import line_count, text_width, wrap
 from constellation_report.analyses.drawing.ticks import round_steps, tick_label
@@ -21,87 +22,51 @@ _CURVE_HEIGHT = 56
 _KEY_LINES = 3
 
 
-@dataclass(frozen=True)
-class _Panels:
-    """A row names its panel by `slot`, and its place in it by `at` and `share`, from 0 to 1."""
-
-    style: Style
-    title_height: float
-
-    @property
-    def columns(self) -> int:
-        return int((self.style.width + _GAP) // (_LEAST_PANEL_WIDTH + _GAP))
-
-    @property
-    def baseline(self) -> float:
-        return self.title_height + 4 + _CURVE_HEIGHT
-
-    @property
-    def pitch(self) -> float:
-        return self.baseline + 2.3 * self.style.line
-
-    def layer(self, name: str, mark: dict[str, Any], y: object, **channels: Any) -> alt.UnitSpec:
-        """`y` is an expression for the pixels below the panel's top."""
-        step = (self.style.width - 1 + _GAP) / self.columns
-        top = f"{_KEY_LINES * self.style.line} + floor(datum.slot / {self.columns}) * {self.pitch}"
-        x = f"datum.slot % {self.columns} * {step} + datum.at * {step - _GAP}"
-        places = {"x": x, "y": f"{top} + {y}", "y2": f"{top} + {self.baseline}"}
-        position = {k: {"field": k, "type": "quantitative", "scale": None} for k in ("x", "y")}
-        return alt.UnitSpec(
-            data=alt.NamedData(name=name),
-            mark=mark,
-            transform=[{"calculate": formula, "as": field} for field, formula in places.items()],
-            encoding=alt.FacetedEncoding(**position, **channels),
-        )
-
-    def curves(self, name: str, colour: str, weight: float) -> alt.UnitSpec:
-        look = {
-            "color": colour,
-            "fillOpacity": 0.25 * weight,
-            "stroke": colour,
-            "strokeWidth": weight,
-        }
-        mark = {"type": "area", "interpolate": "monotone", **look}
-        y, detail = (
-            f"{self.baseline} - datum.share * {_CURVE_HEIGHT}",
-            {"field": "slot", "type": "nominal"},
-        )
-        return self.layer(name, mark, y, y2={"field": "y2"}, detail=detail)
-
-    def texts(self, name: str, y: float, **look: Any) -> alt.UnitSpec:
-        mark = {"type": "text", "baseline": "top", "fontSize": self.style.small, **look}
-        return self.layer(name, mark, y, text={"field": "text", "type": "nominal"})
-
-
 def draw_distributions(result: Mem, style: Style) -> Chart:
-    """The empty panels, which the page fills for the selected population."""
-    panels = _Panels(style, max(map(line_count, panel_titles(result, style))) * style.line)
-    rows = math.ceil(min(len(result.markers), MOST_PANELS) / panels.columns)
-    height = round((_KEY_LINES - 1) * style.line + rows * panels.pitch)
-    with alt.utils.schemapi.debug_mode(False):
-        layers = _layers(panels)
-        chart = alt.LayerChart(layer=layers, width=style.width, height=height)
-    datasets: dict[str, list[Any]] = {layer.data.name: [] for layer in layers}
-    return Chart(chart, datasets, style, "Each marker in the population and in its reference")
+    """The empty panels. The page reads their places from `frames`, and fills the other layers.
+
+    A frame's curves stand on `y2` and reach up to `peak`.
+    """
+    sketch, line = Sketch(style), style.line
+    columns = int((style.width + _GAP) // (_LEAST_PANEL_WIDTH + _GAP))
+    step = (style.width - 1 + _GAP) / columns
+    height = max(map(line_count, panel_titles(result, style))) * line + 4 + _CURVE_HEIGHT
+    frames = []
+    for slot in range(min(len(result.markers), MOST_PANELS)):
+        x, y = slot % columns * step, _KEY_LINES * line + slot // columns * (height + 2.3 * line)
+        corners = {"x": x, "x2": x + step - _GAP, "y": y, "y2": y + height}
+        frames.append({**corners, "peak": y + height - _CURVE_HEIGHT})
+    _add_empty_layers(sketch)
+    description = "Each marker in the population and in its reference"
+    chart = sketch.chart(frames[-1]["y2"] + 1.3 * line, description)
+    return replace(chart, datasets={**dict.fromkeys(chart.datasets, ()), "frames": frames})
 
 
-def _layers(panels: _Panels) -> list[alt.UnitSpec]:
-    line, muted, accent = panels.style.line, COLOURS["muted"], COLOURS["accent"]
+def _add_empty_layers(sketch: Sketch) -> None:
+    """Each has one row, which only says what its rows will hold."""
+    muted, accent, faint = (COLOURS[role] for role in ("muted", "accent", "faint"))
+    for name, colour, weight in (("reference", faint, 0.9), ("own", accent, 1.6)):
+        paint: dict[str, Any] = {"fill": colour, "fillOpacity": 0.25 * weight, "stroke": colour}
+        line: dict[str, Any] = {"strokeWidth": weight, "strokeJoin": "round", "opacity": 1}
+        # A curve is one symbol, whose outline at size 4 is in pixels. An area is slow to redraw.
+        sketch.add(name, "point", [dict.fromkeys(("x", "y", "shape"), 0)], size=4, **paint, **line)
+    sketch.add("ticks", "rule", [dict.fromkeys(("x", "y", "y2"), 0)], color=faint, y2Offset=4)
     by_sign = f"datum.score > 0 ? '{COLOURS['higher']}' : datum.score < 0 ? '{COLOURS['lower']}'"
-    tick = {"type": "rule", "color": COLOURS["faint"]}
-    key: dict[str, Any] = {"align": "left", "limit": panels.style.width}
-    return [
-        panels.curves("reference", COLOURS["faint"], 0.9),
-        panels.curves("own", accent, 1.6),
-        panels.layer("ticks", tick, panels.baseline + 4, y2={"field": "y2"}),
-        panels.texts("ticks", panels.baseline + 6, color=muted),
-        panels.texts("titles", 0, align="left", fontWeight="bold"),
-        panels.texts(
-            "scores", 0, align="right", fontWeight="bold", color={"expr": f"{by_sign} : '{muted}'"}
-        ),
-        panels.texts("own_key", -_KEY_LINES * line, color=accent, **key),
-        panels.texts("reference_key", (1 - _KEY_LINES) * line, color=muted, **key),
-    ]
+    key: dict[str, Any] = {"align": "left", "limit": sketch.style.width}
+    looks: dict[str, dict[str, Any]] = {
+        "tick_labels": {"dy": 6, "color": muted},
+        "titles": {"align": "left", "fontWeight": "bold"},
+        "scores": {
+            "align": "right",
+            "fontWeight": "bold",
+            "color": ExprRef(f"{by_sign} : '{muted}'"),
+        },
+        "own_key": {**key, "color": accent},
+        "reference_key": {**key, "dy": sketch.style.line, "color": muted},
+    }
+    for name, look in looks.items():
+        label = dict.fromkeys(("x", "y", "text"), 0)
+        sketch.add(name, "text", [label], baseline="top", fontSize=sketch.style.small, **look)
 
 
 def panel_titles(result: Mem, style: Style) -> list[str]:
