@@ -69,11 +69,6 @@ class Workers:
         """For pieces that share memory, or whose results are too large to travel."""
         return Workers() if self.remote else self
 
-    @property
-    def share(self) -> int:
-        """The cores that this comparison may use at this moment."""
-        return max(1, self.jobs // self.sharing.busy())
-
     def map(self, function: Callable[[T], R], pieces: Sequence[T], label: str = "") -> Iterator[R]:
         """`function` of each piece, in order, with few enough under way to bound memory."""
         for done, result in enumerate(self._run(function, pieces), 1):

@@ -84,10 +84,11 @@ def load_part(comparison: Comparison, part: Part, workers: Workers) -> Inputs:
         return part.analysis.load(part.files, part.settings, comparison.context, workers)
 
 
-def build_comparison(comparison: Comparison, out: Path, workers: Workers) -> None:
+def build_comparison(comparison: Comparison, out: Path, workers: Workers, cores: int) -> None:
+    """`cores` are those of this machine that no other comparison will use."""
     from constellation_report.report.figures import open_press
 
-    with open_press(workers) as press:
+    with open_press(cores) as press:
         from constellation_report.report.write import write_report
 
         write_report(_report(comparison, workers), out, press, workers.progress)

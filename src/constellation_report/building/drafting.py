@@ -32,6 +32,7 @@ class _Draft:
     request: Request
     shared: SharedFolder
     alone: bool
+    cores: int
 
     def __call__(self, progress: Progress) -> Sequence[InputError]:
         name = self.comparison.name
@@ -49,7 +50,7 @@ class _Draft:
         with opened as workers, self.shared.working():
             try:
                 with contained(self.comparison.folder):
-                    build_comparison(self.comparison, self.out, workers)
+                    build_comparison(self.comparison, self.out, workers, self.cores)
             except InputError as error:
                 return error.problems
         return ()
@@ -64,10 +65,14 @@ def draft_reports(
     alone = len(comparisons) == 1
     label = f"Building {comparisons[0].name if alone else count(len(comparisons), 'comparison')}"
     progress(label, 0, len(comparisons))
+    processes = _process_count(comparisons, request)
+    cores = job_count(request.jobs) // processes
     failures = {}
     with shared_folder() as shared:
-        tasks = [_Draft(one, drafts / one.name, request, shared, alone) for one in comparisons]
-        with closing(_run(tasks, _process_count(comparisons, request), progress)) as ended:
+        tasks = [
+            _Draft(one, drafts / one.name, request, shared, alone, cores) for one in comparisons
+        ]
+        with closing(_run(tasks, processes, progress)) as ended:
             for done, (task, problems) in enumerate(ended, 1):
                 if problems:
                     failures[task.comparison.name] = problems

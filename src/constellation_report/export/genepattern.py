@@ -97,7 +97,7 @@ def _gene_sets(job: Job) -> Path:
 def _draft_report(
     files: Files, settings: ConstellationSettings, folder: Path, workers: Workers
 ) -> Constellation:
-    with open_press(workers) as press:
+    with open_press(workers.jobs) as press:
         inputs = load(files, settings, Context(), workers)
         result = compute(inputs, workers)
         report = Report(

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from constellation_report.analyses.drawing.svg import render_svg
 from constellation_report.processes import ProcessDied, Submit, process_pool
 from constellation_report.report.scripts import vega_script
-from constellation_report.workers import Progress, Workers, silent
+from constellation_report.workers import Progress, silent
 
 if TYPE_CHECKING:
     from constellation_report.analyses.drawing.journals import Journal
@@ -38,15 +38,15 @@ class Press:
 
 
 @contextmanager
-def open_press(workers: Workers) -> Iterator[Press | None]:
+def open_press(cores: int) -> Iterator[Press | None]:
     """None with no core to spare. Opened early, it starts up while the inputs are read."""
-    if workers.share < 2:
+    if cores < 2:
         yield None
         return
     with (
         ThreadPoolExecutor(1) as waiter,
         process_pool(1, silent) as drawer,
-        process_pool(min(workers.share, _MOST_PRINTERS), silent) as printers,
+        process_pool(min(cores, _MOST_PRINTERS), silent) as printers,
     ):
         drawer(partial(_draw, {"mark": "point"}))
         printers(_fill_cache)

@@ -6,16 +6,15 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from platformdirs import site_data_dir, user_data_dir
-
 _NO_FONTS = Path(__file__).with_name("no_fonts.conf")
+_FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 
 
 @cache
 def converter() -> ModuleType:
     import vl_convert
 
-    if sys.platform == "linux":
+    if sys.platform == "linux" and "FONTCONFIG_FILE" not in os.environ:
         _list_installed_fonts_last(vl_convert)
     return vl_convert
 
@@ -26,12 +25,9 @@ def _list_installed_fonts_last(vl_convert: ModuleType) -> None:
     It opens an installed font's file again for every letter, which makes text six times slower.
     It reads the configuration once, when it is first given a folder.
     """
-    installed = site_data_dir("fonts", multipath=True).split(os.pathsep)
-    usual = os.environ.get("FONTCONFIG_FILE")
     os.environ["FONTCONFIG_FILE"] = str(_NO_FONTS)
     try:
-        for folder in (*installed, user_data_dir("fonts"), os.path.expanduser("~/.fonts")):
-            vl_convert.register_font_directory(folder)
+        for folder in _FONT_FOLDERS:
+            vl_convert.register_font_directory(os.path.expanduser(folder))
     finally:
         del os.environ["FONTCONFIG_FILE"]
-        os.environ.update({} if usual is None else {"FONTCONFIG_FILE": usual})
