@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 
+from constellation_report.formats.names import unused
+
 Phrase = tuple[str, ...]
 
 
@@ -46,8 +48,7 @@ def name_clusters(clusters: Sequence[Sequence[str]], genes: Container[str] = ())
         name = _shared(sets, everywhere) or _after_strongest(cluster, sets[0])
         if re.match(r"[a-z]+\b", name):
             name = name[0].upper() + name[1:]
-        numbered = (f"{name} ({number})" for number in range(2, len(clusters) + 2))
-        names.append(next(choice for choice in (name, *numbered) if choice not in names))
+        names.append(unused(name, "{} ({})", names.__contains__))
     return names
 
 
