@@ -5,6 +5,6 @@ import gc
 
 
 def collect_seldom() -> None:
-    """The libraries load half a million objects, which it would search again and again."""
+    """It would search all that the libraries load again and again, and once more at exit."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

@@ -129,7 +129,8 @@ def test_positions_that_a_spreadsheet_rounded_are_refused(tmp_path):
         'track description="cell type=HeLa" type=narrowPeak',
         "track type=narrowPeak description='cell type=HeLa'",
         '"track type=narrowPeak description=""cell type=HeLa"""',
-        'track type="narrowPeak"',
+        'track name="" type="narrowPeak" description="x"',
+        "My peaks\ntrack type=narrowPeak",
     ],
 )
 def test_track_type_is_not_read_from_a_description(tmp_path, track):

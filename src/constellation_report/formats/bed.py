@@ -70,7 +70,7 @@ class BedFile:
         text, numbers = {"chrom": chrom, **text}, {"start": start, "end": end, **numbers}
         self._require({**text, **numbers})
         first = self._first_base()
-        tracked = "value" in numbers and any(map(is_track_line, self.table.head))
+        tracked = "value" in numbers and any(map(is_track_line, self.table.ignored))
         tracks = Tracks(self.table.path) if tracked and not self.table.workbook else None
         for batch in self.table.batches(
             text=[column - 1 for column in text.values()],
@@ -117,7 +117,7 @@ def open_bed(path: Path) -> BedFile:
     # Commas within BED's colours and blocks can pass for the delimiter.
     if table.delimiter == "," and _SPACED_INTERVAL.match(table.top[-1].cells[0]):
         table = open_table(path, header=False, ignore=_NOT_DATA, delimiter=" ")
-    track = next(filter(is_track_line, table.head), None)
+    track = next(filter(is_track_line, table.ignored), None)
     kind = track_type(track or "") or genomic_suffix(path)
     titles, columns = _find_intervals(table)
     rows = table.top[titles:]
@@ -144,7 +144,7 @@ def genomic_suffix(path: Path) -> str:
 
 def _find_intervals(table: Table) -> tuple[int, IntervalColumns]:
     """How many rows of titles and headers come first, and the columns that the last one names."""
-    columns, margin = _commented_header(table.head, table.delimiter), table.margin
+    columns, margin = _commented_header(table.ignored, table.delimiter), table.margin
     for titles, row in enumerate(table.top):
         # R's write.table gives the column of row names no cell in the header.
         if columns.named_place and row.extent - margin == len(columns.header) + 1:
@@ -170,9 +170,8 @@ def _refuse_lost_intervals(titles: Sequence[Row], path: Path) -> None:
             )
 
 
-def _commented_header(head: Sequence[str], delimiter: str) -> IntervalColumns:
+def _commented_header(ignored: Sequence[str], delimiter: str) -> IntervalColumns:
     """UCSC's Table Browser writes `#bin chrom chromStart`, with the place further right."""
-    last = next((line for line in reversed(head) if line.strip()), "")
-    columns = IntervalColumns(last.split(delimiter))
-    moved = last.lstrip('"').startswith("#") and columns.named_place not in ((), (1, 2, 3))
-    return columns if moved else IntervalColumns()
+    headers = (IntervalColumns(line.split(delimiter)) for line in ignored[:100])
+    moved = (columns for columns in headers if columns.named_place not in ((), (1, 2, 3)))
+    return next(moved, IntervalColumns())

@@ -50,8 +50,8 @@ class Table:
     """The first rows of data, at least one."""
     above: tuple[Row, ...]
     """The titles and comments above the header."""
-    head: tuple[str, ...]
-    """Every line above the first row of data, as it stands."""
+    ignored: tuple[str, ...]
+    """With no header, the comments and other skipped lines near the top, as they stand."""
     header_line: int | None
     delimiter: str
     decimal: str
@@ -157,7 +157,7 @@ def open_table(
         columns=tuple(names[margin:]),
         top=top,
         above=tuple(rows[: max(place, 0)]),
-        head=tuple(written[: top[0].line - first] if top else ()),
+        ignored=tuple(line for line, kept in zip(written, lines, strict=True) if line != kept),
         header_line=rows[place].line if place >= 0 else None,
         delimiter=delimiter,
         decimal=decimal_mark(cells, "," if workbook else delimiter),

@@ -10,12 +10,13 @@ from constellation_report.errors import InputError
 from constellation_report.formats.text import read_blocks
 
 _TRACK = r"[\" ]*track\s"
-# A spreadsheet doubles the quotes within a cell.
-_SETTING = re.compile(r"""(\w+)=("+[^"]*"+|'[^']*'|\S*)""")
+_SETTING = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|\S*)""")
 
 
 def track_type(line: str) -> str | None:
-    settings = dict(_SETTING.findall(line))
+    # A spreadsheet that quotes a cell doubles the quotes within it.
+    plain = line.replace('""', '"') if line.startswith('"') else line
+    settings = dict(_SETTING.findall(plain[:10_000]))
     return settings.get("type", "").strip("\"',;").lower() or None
 
 
