@@ -13,6 +13,7 @@ from constellation_report.analyses.drawing.journals import PIXELS_PER_MM, Journa
 
 _SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
 _MOST_PIXELS = 60_000_000
+_MOST_ROWS = 49_000  # PDFium flattens shapes that lie beyond 50,000 pixels.
 _PDFIUM = threading.Lock()  # It must not be called from two threads at once.
 
 
@@ -36,7 +37,7 @@ def _picture(pdf: bytes, dpi: float) -> tuple[Image, float]:
     with _PDFIUM, closing(pypdfium2.PdfDocument(pdf)) as document:
         page = document[0]
         width, height = page.get_size()
-        dpi = min(dpi, 72 * (_MOST_PIXELS / (width * height)) ** 0.5)
+        dpi = min(dpi, 72 * (_MOST_PIXELS / (width * height)) ** 0.5, 72 * _MOST_ROWS / height)
         with closing(page.render(dpi / 72, rev_byteorder=True, no_smoothimage=True)) as bitmap:
             return bitmap.to_pil(), dpi
 
