@@ -13,7 +13,7 @@ from constellation_report.analyses.drawing.journals import PIXELS_PER_MM, Journa
 
 _SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
 _MOST_PIXELS = 60_000_000
-_MOST_ROWS = 49_000  # PDFium flattens shapes that lie beyond 50,000 pixels.
+_MOST_ROWS = 32_000  # PDFium loses the shapes that lie further down than 16 bits can count.
 _PDFIUM = threading.Lock()  # It must not be called from two threads at once.
 
 
