@@ -53,8 +53,11 @@ def _describe(table: Table) -> dict[str, Any]:
 
 def _exact(table: Table, text: bytes) -> bytes | None:
     """Its TSV, compressed; None where the first rows show that a matrix is far too large."""
-    trial = text[: len(text) // 20] if table.matrix and len(text) > _MATRIX_BYTES else b""
-    return None if 20 * len(compress(trial)) > 1.2 * _MATRIX_BYTES else compress(text)
+    if table.matrix and len(text) > _MATRIX_BYTES:
+        trial = compress(text[: len(text) // 20])
+        if 20 * len(trial) > 1.2 * _MATRIX_BYTES:
+            return None
+    return compress(text)
 
 
 def _rounded(table: Table) -> dict[str, Any]:

@@ -21,8 +21,8 @@ class Entry:
     thickness: float = 0
 
 
-def swatch(text: str, colour: str, em: float, outline: str | None = None) -> Entry:
-    return Entry(text, 0.42 * em, {"fill": colour, "stroke": outline or colour})
+def swatch(text: str, em: float, fill: str, stroke: str | None = None) -> Entry:
+    return Entry(text, 0.42 * em, {"fill": fill, "stroke": stroke or fill})
 
 
 def add_legend(

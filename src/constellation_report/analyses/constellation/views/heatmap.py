@@ -236,7 +236,7 @@ def _add_legends(sketch: Sketch, result: Constellation, data: HeatmapData, top: 
     groups = [call_entries(wording.call_meanings(result), list(data.rows["call"]), style.font)]
     swatches = {name: category(i) for i, name in enumerate(class_names(phenotype))}
     dots = [*swatches.items(), *[("No score", COLOURS["missing"])] * bool(np.isnan(data.z).any())]
-    groups.append([swatch(name, colour, style.font) for name, colour in dots])
+    groups.append([swatch(name, style.font, colour) for name, colour in dots])
     if phenotype.continuous:
         scale = _measure(phenotype)
         ends = {value: f"{value:.3g}".replace("-", "−") for value in (scale.low, scale.high)}

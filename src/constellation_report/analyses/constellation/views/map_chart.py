@@ -121,4 +121,4 @@ def _legend_lines(
         above = "" if style.interactive else f" (above {result.jaccard_threshold:g})"
         yield [[Entry("Genes"), *dots], [Entry(f"Jaccard{above}"), *lines]]
     if clusters and (named := dict.fromkeys(node.cluster for node in nodes if node.cluster)):
-        yield [[swatch(f"{c.letter}: {c.name}", c.colour, em, COLOURS["surface"]) for c in named]]
+        yield [[swatch(f"{c.letter}: {c.name}", em, c.colour, COLOURS["surface"]) for c in named]]

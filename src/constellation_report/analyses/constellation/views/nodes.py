@@ -7,7 +7,7 @@ from string import ascii_uppercase
 import pandas as pd
 
 from constellation_report.analyses.constellation.result import Constellation, SetMap
-from constellation_report.analyses.drawing.legend import Entry
+from constellation_report.analyses.drawing.legend import Entry, swatch
 from constellation_report.analyses.drawing.palette import CATEGORIES, COLOURS
 
 _CLUSTER_COLOURS = CATEGORIES[2:]  # The first two are the classes'.
@@ -58,7 +58,7 @@ def call_look(call: str) -> dict[str, str]:
 
 def call_entries(meanings: Mapping[str, str], present: Sequence[str], em: float) -> list[Entry]:
     return [
-        Entry(text, 0.42 * em, call_look(call))
+        swatch(text, em, **call_look(call))
         for call, text in meanings.items()
         if call in present or call == "none"
     ]

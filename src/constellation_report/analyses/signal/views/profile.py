@@ -74,7 +74,7 @@ def add_group_key(sketch: Sketch, scene: Scene, left: float) -> float:
     if not scene.arrangement.grouped:
         return 0
     entries = [
-        swatch(f"{name} (n = {size:,})", colour, style.font)
+        swatch(f"{name} (n = {size:,})", style.font, colour)
         for name, size, colour in zip(groups.names, groups.sizes, scene.colours, strict=True)
     ]
     return add_legend(sketch, [entries], left, 0, style.width - left) + 0.5 * style.font
