@@ -25,6 +25,12 @@ class Notice:
         return f"{self.text} ({examples(self.items)})" if self.items else self.text
 
 
+def notice_of(text: str, items: Iterable[object], *, private: bool = False) -> list[Notice]:
+    """A notice about these items, or none if there are no items."""
+    names = tuple(map(str, items))
+    return [Notice(text, names, private)] if names else []
+
+
 def count(number: int, singular: str, plural: str | None = None) -> str:
     """`1 gene`, `1,200 genes`."""
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
