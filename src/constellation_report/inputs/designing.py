@@ -55,6 +55,8 @@ def design_of(
         design = _contrast(rows, settings, FEWEST_IN_CLASS if need_replicates else 1)
     rows = replace(rows, table=rows.table.loc[design.samples])
     design = _adjusted(replace(design, where=where, interaction=interaction), rows, settings)
+    if rows.donor in rows.table:
+        design = _paired(design, rows.table[rows.donor])
     _require_testable(design, rows, need_replicates)
     return replace(
         design,
@@ -123,12 +125,13 @@ def _without(rows: SheetRows, dropped: Any, why: str) -> SheetRows:
 
 def _labelled(
     sheet: Cls | Sheet, samples: Samples, settings: DesignSettings
-) -> tuple[SheetRows, dict[str, tuple[str, ...]]]:
+) -> tuple[SheetRows, Mapping[str, tuple[str, ...]]]:
     """The samples that `where` keeps and that have data and a label, in one spelling a class."""
     rows = rows_of(sheet, samples, settings)
     rows = _without(rows, rows.table.index.isin(samples.unmeasured), "with no data")
-    kept, where = rows_where(rows.table, settings.where, rows.source)
-    rows = _without(rows, ~kept, f"that the setting where does not choose by {examples(where)}")
+    if not (where := sheet.where if isinstance(sheet, Sheet) else {}):
+        kept, where = rows_where(rows.table, settings.where, rows.source)
+        rows = _without(rows, ~kept, f"that the setting where does not choose by {examples(where)}")
     written, notices = list(rows.table[rows.column]), rows.notices
     labels = tidied(written, (settings.target, *settings.references, *rows.declared))
     treat_as = settings.treat_as or rows.treat_as or _kind(rows, labels, settings)
@@ -341,6 +344,23 @@ def _adjusted(design: Design, rows: SheetRows, settings: DesignSettings) -> Desi
     )
 
 
+def _paired(design: Design, donors: pd.Series) -> Design:
+    """A donor who gives several of the samples is a block. Any other block is adjusted for."""
+    is_paired, donor = donors.duplicated(keep=False), str(donors.name)
+    if not is_paired.any():
+        return design
+    if 2 * is_paired.sum() < len(donors):
+        # As blocks of one, the many unpaired samples would count for nothing.
+        donors = donors.where(is_paired, "unpaired")
+    return replace(
+        design,
+        blocks=np.unique(donors, return_inverse=True)[1],
+        block=donor,
+        columns={**design.columns, donor: donors.to_numpy(object)},
+        covariates=tuple(n for n in (design.block, *design.covariates) if n and n != donor),
+    )
+
+
 def _covariate(rows: SheetRows, column: str) -> NDArray:
     """Batches 1, 2 and 3 are classes: a slope through them would leave their differences in."""
     cells = tidied(rows.table[column])
@@ -427,5 +447,6 @@ def _used(design: Design, rows: SheetRows, settings: DesignSettings) -> dict[str
         "covariates": list(design.covariates),
         "where": {name: list(values) for name, values in design.where.items()},
         "interaction": contrast and {contrast.column: [contrast.first, contrast.second]},
+        "sample": rows.donor,
     }
     return {name: value for name, value in used.items() if value}

@@ -50,6 +50,10 @@ class Sheet:
     notices: tuple[Notice, ...] = ()
     delimiter: str = ","
     """It hints at the decimal mark."""
+    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a sheet of pools, the setting `where` as it chose their cells."""
+    donor: str | None = None
+    """For a sheet of pools, the column that says whose each is."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,7 @@ class SheetRows:
     """A CLS file's classes, in its own order."""
     notices: tuple[Notice, ...] = ()
     delimiter: str = ","
+    donor: str | None = None
 
 
 def read_sheet(path: Path) -> Cls | Sheet:
@@ -116,7 +121,9 @@ def rows_of(sheet: Cls | Sheet, samples: Samples, settings: DesignSettings) -> S
         return _by_position(sheet, samples, settings)
     table = _indexed_by_sample(sheet, samples, settings)
     column, headings = columns_used(table.drop(columns=_LINE), sheet.source, settings)
-    used = list(dict.fromkeys([column, *headings.values()]))
+    used = [
+        name for name in dict.fromkeys([column, *headings.values(), sheet.donor]) if name in table
+    ]
     rows = _one_row_each(table[[*used, _LINE]], sheet.source)
     pairs = pair_samples(samples, rows.index, sheet.source)
     extra = tuple(rows.index.difference(list(pairs.values())))
@@ -136,6 +143,7 @@ def rows_of(sheet: Cls | Sheet, samples: Samples, settings: DesignSettings) -> S
         headings,
         notices=(*sheet.notices, *notices),
         delimiter=sheet.delimiter,
+        donor=sheet.donor,
     )
 
 

@@ -194,10 +194,10 @@ def list_classes(files: Files, settings: ConstellationSettings) -> Sequence[str]
         return ranked_lists.ranked_groups(paths[0])
     sheet, samples = _described(files, settings)
     if isinstance(samples, Cells):
-        pools = measuring.pools_of_cells(samples, sheet, settings)
+        pools, settings, _ = measuring.pools_of_cells(samples, sheet, settings)
         own = Samples(samples.source, pools.names)
-        listed = designing.classes_of(pools.sheet, own, pools.settings)
-        return [name for name in listed if name in pools.classes]
+        listed = designing.classes_of(pools.sheet, own, settings)
+        return [name for name in listed if name in pooling.tested_classes(pools, settings)]
     assert sheet
     return designing.classes_of(sheet, samples, settings)
 

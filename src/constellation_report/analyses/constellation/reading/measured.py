@@ -45,6 +45,7 @@ from constellation_report.inputs.design import Design
 from constellation_report.inputs.designing import design_of, rows_where
 from constellation_report.inputs.gene_matching import GeneMap
 from constellation_report.inputs.gene_sets import Collection
+from constellation_report.inputs.pools import Pools
 from constellation_report.inputs.sample_sheet import Sheet
 from constellation_report.inputs.samples import Samples, loosest, shared_names
 from constellation_report.notices import Notice, count, examples
@@ -176,7 +177,7 @@ def compared(
         sample := _pooled_by(sheet, names, settings, are_cells=single)
     ):
         cells, own = Cells.of_table(table), settings.model_copy(update={"sample": sample})
-        pools = pooling.pools_of(described_by(cells, sheet), own, sheet.source, are_cells=single)
+        pools = pooling.pools_in(described_by(cells, sheet), own, sheet.source, are_cells=single)
         scale = Scale() if measured.kind == "counts" else Scale(centred=True)
         is_found = single and measured.role == "expression" and settings.values != "counts"
         result = _pooled(cells, pools, None if is_found else scale, measured, key, workers)
@@ -219,9 +220,9 @@ def _column_by_column(
 
 def pools_of_cells(
     cells: Cells, sheet: Cls | Sheet | None, settings: ConstellationSettings
-) -> pooling.Pools:
+) -> tuple[Pools, ConstellationSettings, bool]:
     source = sheet.source if sheet else cells.source
-    return pooling.pools_of(annotations_of(cells, sheet), settings, source, are_cells=True)
+    return pooling.pools_in(annotations_of(cells, sheet), settings, source, are_cells=True)
 
 
 def annotations_of(cells: Cells, sheet: Cls | Sheet | None) -> pd.DataFrame:
@@ -347,28 +348,31 @@ def _sample_of_runs(table: pd.DataFrame, settings: ConstellationSettings) -> str
 
 def _pooled(
     cells: Cells,
-    pools: pooling.Pools,
+    found: tuple[Pools, ConstellationSettings, bool],
     scale: Scale | None,
     measured: Measured,
     key: Hashable,
     workers: Workers,
 ) -> Compared:
     # The design comes first, so that a mistake in the settings shows before the cells are read.
-    design = pooling.pooled_design(pools, Samples(cells.source, pools.names))
+    pools, settings, are_cells = found
+    if pools.sheet.donor:
+        pooling.require_replicates(pools, settings, are_cells=are_cells)
+    design = design_of(pools.sheet, Samples(cells.source, pools.names), settings)
     matrix, scale = pooling.pooled(cells, pools, scale, key, workers)
-    kind: Kind = "counts" if pools.sample else "cells"
+    kind: Kind = "counts" if pools.sheet.donor else "cells"
     if scale.centred:
         kind = measured.kind if isinstance(measured.table, Matrix) else "log"
-    if not scale.is_counts and pools.are_cells and measured.role == "expression":
+    if not scale.is_counts and are_cells and measured.role == "expression":
         done = "averaged" if scale.centred else "scaled back to near counts"
         notice = Notice(f"The cells' raw counts are not given, so their values were {done}.")
         design = replace(design, notices=(*design.notices, notice))
     summed = int(pools.sizes[pools.names.isin(design.samples)].sum())
     origin = replace(
         measured.origin,
-        lanes=measured.origin.lanes or not pools.are_cells,
-        cells=summed if pools.sample and pools.are_cells else 0,
-        cell_by_cell=not pools.sample,
+        lanes=measured.origin.lanes or not are_cells,
+        cells=summed if pools.sheet.donor and are_cells else 0,
+        cell_by_cell=not pools.sheet.donor,
     )
     own = digest(pools.groups.tobytes(), pools.pool_of_group.tobytes())
     return Compared(matrix, design, kind, origin, own)
