@@ -92,7 +92,7 @@ def test_sheet_names_are_legal_and_distinct():
 
 
 def test_written_workbook_has_its_header_size_and_filter_for_two_other_readers():
-    odd = [" a\nb ", "bell\x07", "_x0041_", "<&>"]
+    odd = [" a\nb ", "bell\x07", "_x0041_", "<r>\x07_x0041_<&></r>"]
     frame = pd.DataFrame({"name": odd, "n": [1, 2, 3, 4], "passes": [True, False, None, True]})
     data = workbook_bytes({"a": frame, "empty": frame.iloc[:0]})
     sheets = pd.read_excel(io.BytesIO(data), None, engine="calamine", dtype=object)

@@ -5,19 +5,23 @@ text is never taken for a formula, number or date.
 """
 
 import csv
+import html
 import io
 import math
 import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from xlsxturbo import dfs_to_xlsx
+from xlsxturbo.types import SheetOptions
 
 from constellation_report.errors import InputError
 from constellation_report.formats.lines import BLOCK_SIZE, Block, limit_unpacking, reading
@@ -28,6 +32,7 @@ MOST_CELLS = 50_000_000
 _CELLS_IN_BLOCK = 500_000
 # The column and row of a cell that is not self-closing, which is to say one with a value.
 _CELL_PLACE = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]+)(\d{1,20})["'][^>]*(?<!/)>""")
+_NEEDS_CODE = re.compile(r"[\x00-\x1f\ufffe\uffff]|_(?=x)")
 _MOST_LETTERS = 32_767
 _CUT = " … (cut short: the TSV file has the rest)"
 
@@ -132,15 +137,16 @@ def _cell_text(value: object) -> str:
 
 
 def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    """One sheet a frame, named by `sheet_names`. The same frames give the same bytes."""
-    import xlsxwriter
-
+    """One sheet a frame, named by `sheet_names`."""
     buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})
-        bold = book.add_format({"bold": True, "bottom": 1})
-        for name, frame in zip(sheet_names(sheets), sheets.values(), strict=True):
-            _fill(book.add_worksheet(name), frame, bold)
+    dfs_to_xlsx(
+        list(map(_sheet, sheets.values(), sheet_names(sheets))),
+        buffer,
+        header_format={"bold": True, "border_bottom": True},
+        freeze_panes=(1, 1),
+        autofilter=True,
+        compression_level=2,
+    )
     return buffer.getvalue()
 
 
@@ -154,28 +160,34 @@ def sheet_names(wanted: Iterable[str]) -> list[str]:
     return list(names.values())
 
 
-def _fill(sheet: Any, frame: pd.DataFrame, bold: Any) -> None:
-    for column, (name, values) in enumerate(frame.items()):
-        _write_text(sheet, 0, column, str(name), bold)
-        cells = values.astype(object).where(values.notna(), None).tolist()
-        for row, value in enumerate(cells, 1):
-            if isinstance(value, bool):
-                sheet.write_boolean(row, column, value)
-            elif isinstance(value, int | float) and math.isfinite(value):
-                sheet.write_number(row, column, value)
-            elif value is not None:
-                _write_text(sheet, row, column, str(value))
+def _sheet(frame: pd.DataFrame, name: str) -> tuple[pd.DataFrame, str, SheetOptions]:
+    columns = [_cells(values) for _, values in frame.items()]
+    headings = [_text_cell(str(heading)) for heading in frame.columns]
+    widths = {}
+    for place, (heading, cells) in enumerate(zip(headings, columns, strict=True)):
         longest = max((len(cell) for cell in cells[:200] if isinstance(cell, str)), default=10)
-        sheet.set_column(column, column, min(60, max(longest, len(str(name)))) + 3)
-    sheet.freeze_panes(1, 1)
-    sheet.autofilter(0, 0, len(frame), frame.shape[1] - 1)
+        widths[place] = min(60, max(longest, len(heading))) + 3
+    table = pd.DataFrame(dict(enumerate(columns))).set_axis(headings, axis=1)
+    return table, name, {"column_widths": widths}
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, *look: Any) -> None:
+def _cells(values: pd.Series) -> NDArray[Any]:
+    """Excel has no number for infinity, so that is written as text."""
+    if values.dtype == float and not np.isinf(values).any():
+        return values.to_numpy()
+    cells = values.to_numpy(object, na_value=None).tolist()
+    return np.array([c if _is_plain(c) else _text_cell(str(c)) for c in cells], object)
+
+
+def _is_plain(cell: object) -> bool:
+    return cell is None or (isinstance(cell, int | float) and math.isfinite(cell))
+
+
+def _text_cell(text: str) -> str:
     if len(text) > _MOST_LETTERS:
-        text = text[: _MOST_LETTERS - len(_CUT)] + _CUT
+        return text[: _MOST_LETTERS - len(_CUT)] + _CUT
     if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for its own rich-text XML and write it unescaped.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *look)
-    else:
-        sheet.write_string(row, column, text, *look)
+        # The library takes such text for Excel's rich-text XML, and writes it as it is.
+        coded = _NEEDS_CODE.sub(lambda found: f"_x{ord(found[0]):04X}_", html.escape(text))
+        return f"<r><t>{coded}</t></r>"
+    return text

@@ -5,7 +5,6 @@ vl-convert holds Python's lock, so only other processes can put spare cores to u
 
 from __future__ import annotations
 
-import io
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -19,12 +18,12 @@ import orjson
 
 from constellation_report.charts.journals import PIXELS_PER_MM, Journal
 from constellation_report.charts.svg import render_pdf, render_svg, vega_bundle
-from constellation_report.runtime.processes import process_pool, room_for_processes
+from constellation_report.runtime.processes import process_pool, room_for_processes, variable_set
 from constellation_report.runtime.program import digest
 from constellation_report.runtime.progress import Progress
 
 if TYPE_CHECKING:
-    from PIL import Image
+    import pyvips
 
     from constellation_report.analyses.section import Figure
 
@@ -103,33 +102,34 @@ def _write(spec: dict[str, Any], stem: Path, journal: Journal, keep: Keep | None
 
 def print_figure(svg: str, journal: Journal) -> Files:
     pdf = render_pdf(_resized(svg, journal, journal.width_mm / 25.4 * 72))
-    picture, dpi = _picture(pdf, journal.dpi)
+    picture = _picture(pdf, journal.dpi)
     files = {
         "svg": _resized(svg, journal, journal.width_mm, "mm").encode(),
         "pdf": pdf,
-        "png": _saved(picture, "PNG", dpi, compress_level=2),
+        "png": picture.pngsave_buffer(compression=2, keep="none"),
     }
     if journal.tiff:
-        files["tif"] = _saved(picture, "TIFF", dpi, compression="tiff_lzw")
+        files["tif"] = picture.tiffsave_buffer(compression="lzw", resunit="inch")
     return files
 
 
-def _picture(pdf: bytes, dpi: float) -> tuple[Image.Image, float]:
+def _picture(pdf: bytes, dpi: float) -> pyvips.Image:
     """Drawn from the PDF, whose text is set. A very tall one gets a lower `dpi`."""
     import pypdfium2
+
+    # It saves a PNG six times as fast as Pillow. More threads would only take memory.
+    with variable_set("VIPS_CONCURRENCY", "1"):
+        import pyvips
 
     with _PDFIUM, closing(pypdfium2.PdfDocument(pdf)) as document:
         page = document[0]
         width, height = page.get_size()
         dpi = min(dpi, 72 * (_MOST_PIXELS / (width * height)) ** 0.5, 72 * _MOST_ROWS / height)
-        with closing(page.render(dpi / 72, rev_byteorder=True, no_smoothimage=True)) as bitmap:
-            return bitmap.to_pil(), dpi
-
-
-def _saved(picture: Image.Image, kind: str, dpi: float, **options: Any) -> bytes:
-    buffer = io.BytesIO()
-    picture.save(buffer, kind, dpi=(dpi, dpi), **options)
-    return buffer.getvalue()
+        bitmap = page.render(dpi / 72, rev_byteorder=True, no_smoothimage=True)
+        with closing(bitmap):
+            shape = bitmap.width, bitmap.height, bitmap.n_channels
+            picture = pyvips.Image.new_from_memory(bitmap.buffer, *shape, "uchar")
+    return picture.copy(xres=dpi / 25.4, yres=dpi / 25.4, interpretation="srgb")
 
 
 def _resized(svg: str, journal: Journal, across: float, unit: str = "") -> str:

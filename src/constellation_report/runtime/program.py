@@ -26,11 +26,12 @@ LIBRARIES = (
     "pydantic",
     "pypdfium2",
     "python-calamine",
+    "pyvips-binary",
     "pyyaml",
     "quickjs-ng",
     "scipy",
     "vl-convert-python",
-    "xlsxwriter",
+    "xlsxturbo",
 )
 """Those whose version can change a number, a figure or a page."""
 
