@@ -26,6 +26,7 @@ LIBRARIES = (
     "pydantic",
     "pypdfium2",
     "python-calamine",
+    "pyvips",
     "pyvips-binary",
     "pyyaml",
     "quickjs-ng",
