@@ -105,7 +105,9 @@ def _cells(folder: Path, scale: float) -> Tasks:
     _cell_frame(cells).to_csv(folder / "cells.csv", index=False)
     markers = range(len(mem.MARKERS))
     return {
-        "Read 50,000 cells × 40 markers: FCS": lambda: open_fcs(folder / "a.fcs")[0].columns,
+        "Read 50,000 cells × 40 markers: FCS": lambda: open_fcs(folder / "a.fcs")[0].read(
+            [40], markers
+        ),
         "The same, CSV": lambda: CellTable(open_table(folder / "cells.csv")).read([40], markers),
     }
 

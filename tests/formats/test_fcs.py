@@ -10,6 +10,10 @@ COLUMNS = {("FL1-A", "CD3"): [1, 20, 300], "FL2-A": [0, 5, 1000]}
 END = DATA_START + 23
 
 
+def columns_of(fcs):
+    return fcs.read([], range(len(fcs.channels)))[1]
+
+
 @pytest.fixture
 def read(tmp_path):
     return lambda columns=COLUMNS, **options: open_fcs(
@@ -18,7 +22,7 @@ def read(tmp_path):
 
 
 def values(fcs):
-    return [column.tolist() for column in fcs.columns]
+    return [column.tolist() for column in columns_of(fcs)]
 
 
 def test_file_written_by_flowio_reads_back(tmp_path):
@@ -27,7 +31,7 @@ def test_file_written_by_flowio_reads_back(tmp_path):
         flowio.create_fcs(file, events.ravel().tolist(), ["A", "B", "C"], ["CD3", "", "IFN-γ/x"])
     fcs = open_fcs(tmp_path / "a.fcs")[0]
     assert [channel.name for channel in fcs.channels] == ["CD3", "B", "IFN-γ/x"]
-    np.testing.assert_array_equal(np.column_stack(fcs.columns), events)
+    np.testing.assert_array_equal(np.column_stack(columns_of(fcs)), events)
 
 
 @pytest.mark.parametrize("stored", ["<f4", ">f4", "<f8", ">f8", "<u2", ">u2", "<u4", ">u4", ">u8"])
@@ -48,7 +52,7 @@ def test_masks_log_amplifiers_and_gains_are_undone_as_flowio_does(read, tmp_path
     fcs = read(columns, stored="<u2", keywords=keywords | {"$P3R": 1024})
     assert [column[0] for column in values(fcs)] == [512, 10, 4]
     expected = flowio.FlowData(tmp_path / "a.fcs").as_array()
-    np.testing.assert_allclose(np.column_stack(fcs.columns), expected, rtol=1e-6)
+    np.testing.assert_allclose(np.column_stack(columns_of(fcs)), expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize("delimiter", ["/", "\\", "|", "\f", "*", ".", "^", "]"])
@@ -141,7 +145,7 @@ def test_damaged_bytes_give_cells_or_a_message(tmp_path):
         damaged[random.integers(280, size=2)] = random.choice(list(b"09/-,e\0\xff "), 2)
         (tmp_path / "a.fcs").write_bytes(damaged.tobytes())
         try:
-            outcomes.add(len(open_fcs(tmp_path / "a.fcs")[0].columns[0]))
+            outcomes.add(len(columns_of(open_fcs(tmp_path / "a.fcs")[0])[0]))
         except InputError:
             outcomes.add("refused")
     assert outcomes == {3, "refused"}
@@ -164,7 +168,7 @@ def test_gain_is_not_undone_in_values_that_flowcore_has_changed(read, mark):
 def test_each_data_set_is_read_under_its_well_or_number(tmp_path, wells, names):
     sets = [({"FL1": range(n)}, {"keywords": {"$WELLID": well}}) for n, well in enumerate(wells, 2)]
     (tmp_path / "a.fcs").write_bytes(joined(*sets))
-    found = {fcs.name: fcs.columns[0].tolist() for fcs in open_fcs(tmp_path / "a.fcs")}
+    found = {fcs.name: columns_of(fcs)[0].tolist() for fcs in open_fcs(tmp_path / "a.fcs")}
     assert found == dict(zip(names, ([0, 1], [0, 1, 2], [0, 1, 2, 3]), strict=True))
 
 
@@ -191,4 +195,4 @@ def test_lmd_gives_its_linear_events_where_they_can_be_named_and_compensated(
     (tmp_path / "a.lmd").write_bytes(joined(*sets, versions=("FCS2.0", "FCS3.0")))
     (fcs,) = open_fcs(tmp_path / "a.lmd")
     assert [channel.stain for channel in fcs.channels] == ["", "CD3", "CD4"]
-    np.testing.assert_allclose(fcs.columns[1], values)
+    np.testing.assert_allclose(columns_of(fcs)[1], values)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from constellation_report.stats.pooled_quantiles import group_medians, sort_marker
+from constellation_report.stats.pooled_quantiles import Sorter
 
 
 def table(seed):
@@ -19,7 +19,7 @@ def table(seed):
 def test_quartiles_of_any_pool_equal_those_of_its_gathered_cells(cofactor):
     for seed in range(150):
         values, codes, pools = table(seed)
-        found = sort_marker([values], codes, pools.shape[1]).quartiles(pools, cofactor)
+        found = Sorter(codes, pools.shape[1]).sort([values]).quartiles(pools, cofactor)
         for pool, quartiles in zip(pools, found, strict=True):
             kept = values[pool[codes] & np.isfinite(values)].astype(float)
             kept = np.arcsinh(kept / cofactor) if cofactor else kept
@@ -31,7 +31,7 @@ def test_histogram_counts_each_population_and_keeps_the_outliers():
     edges = np.linspace(-40.5, 40.5, 10)
     for seed in range(20):
         values, codes, pools = table(seed)
-        counts = sort_marker([values], codes, pools.shape[1]).histogram(edges)
+        counts = Sorter(codes, pools.shape[1]).sort([values]).histogram(edges)
         for code, row in enumerate(counts):
             kept = values[(codes == code) & np.isfinite(values)]
             assert row.tolist() == np.histogram(kept.clip(-40, 40), edges)[0].tolist()
@@ -39,7 +39,7 @@ def test_histogram_counts_each_population_and_keeps_the_outliers():
 
 def test_input_is_left_as_it_was():
     values = np.array([3.1, 1.1, 2.1])
-    sort_marker([values], np.array([0, 1, 2], np.uint16), 3)
+    Sorter(np.array([0, 0, 1]), 2).sort([values])
     assert values.tolist() == [3.1, 1.1, 2.1]
 
 
@@ -49,7 +49,7 @@ def test_chance_closely_bounds_the_exact_chance_of_a_random_group():
         values, codes, pools = table(seed)
         groups = pools & (np.arange(pools.shape[1]) == 0)
         values = values + 40 * (codes == 0).astype(values.dtype)
-        found = sort_marker([values], codes, pools.shape[1]).chance(groups, pools)
+        found = Sorter(codes, pools.shape[1]).sort([values]).chance(groups, pools)
         for group, pool, sides in zip(groups, pools, found, strict=True):
             for sign, p in zip((-1, 1), sides, strict=True):
                 own, every = (
@@ -71,6 +71,6 @@ def test_chance_closely_bounds_the_exact_chance_of_a_random_group():
 
 def test_medians_of_runs_leave_out_missing_values_and_follow_the_transform():
     values = np.array([3, np.nan, 1, -np.inf, np.nan, 40, 10, 20, 5], np.float32)
-    found = group_medians(values, np.array([0, 4, 5, 9, 9]), 5)
+    found = Sorter(np.repeat([1, 2, 3], [4, 1, 4]), 5).sort([values]).medians(5)
     middles = [[np.nan], [1, 3], [np.nan], [10, 20], [np.nan]]
     np.testing.assert_allclose(found, [np.arcsinh(np.array(m) / 5).mean() for m in middles])

@@ -5,9 +5,9 @@ name, does not check the number of events, and refuses 24-bit values (Cytek xP5)
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -76,7 +76,7 @@ class _Encoding:
 
 @dataclass(frozen=True)
 class Fcs:
-    """One data set of a file. Its events are read when they are first needed."""
+    """One data set of a file. Only the channels that are asked for are decoded."""
 
     path: Path
     name: str
@@ -88,24 +88,36 @@ class Fcs:
     encodings: tuple[_Encoding, ...]
     start: int
     events: int
+    known: Mapping[int, NDArray[np.floating]] = field(default_factory=dict)
+    """Channels that were read already and corrected, by their places."""
 
     @property
     def digitised(self) -> bool:
         """Whether it holds integers, which no program has transformed since the instrument."""
         return any(encoding.kind == "i" for encoding in self.encodings)
 
-    @cached_property
-    def columns(self) -> tuple[NDArray[np.floating], ...]:
-        """Linear intensities, with gain and log amplification undone.
-
-        Each channel has memory of its own, so that it can be let go alone.
-        """
-        with reading(self.path), self.path.open("rb") as file:
-            file.seek(self.start)
-            return _read_columns(file, self.encodings, self.events)
-
     def read(self, names: Sequence[int], numbers: Sequence[int]) -> Columns:
-        return [as_names(self.columns[n]) for n in names], [self.columns[n] for n in numbers]
+        """The numbers are linear intensities, with gain and log amplification undone."""
+        found = {**self._decode([n for n in numbers if n not in self.known]), **self.known}
+        found |= self._decode([n for n in names if n not in found])
+        return [as_names(found[n]) for n in names], [found[n] for n in numbers]
+
+    def _decode(self, places: Sequence[int]) -> dict[int, NDArray[np.floating]]:
+        # The system hands out one large block of memory far faster than many small ones.
+        types = Counter(self.encodings[n].dtype for n in places)
+        blocks = {kind: iter(np.empty((size, self.events), kind)) for kind, size in types.items()}
+        columns = {n: next(blocks[self.encodings[n].dtype]) for n in places}
+        ends = np.cumsum([0, *(encoding.width for encoding in self.encodings)]).tolist()
+        step = max(_CHUNK_BYTES // ends[-1], 1024)
+        with reading(self.path), self.path.open("rb") as file, np.errstate(all="ignore"):
+            file.seek(self.start)
+            for first in range(0, self.events if places else 0, step):
+                rows = min(step, self.events - first)
+                chunk = np.frombuffer(file.read(rows * ends[-1]), np.uint8).reshape(rows, -1)
+                for n, column in columns.items():
+                    stored = chunk[:, ends[n] : ends[n + 1]]
+                    column[first : first + rows] = self.encodings[n].decode(stored)
+        return columns
 
 
 def open_fcs(path: Path) -> list[Fcs]:
@@ -251,21 +263,6 @@ def _locate_events(
             f"It may have been cut short. {_EXPORT_AGAIN}",
         )
     raise InputError("its offsets disagree on where the events start.", _EXPORT_AGAIN)
-
-
-def _read_columns(
-    file: BinaryIO, encodings: Sequence[_Encoding], events: int
-) -> tuple[NDArray[np.floating], ...]:
-    columns = tuple(np.empty(events, encoding.dtype) for encoding in encodings)
-    ends = np.cumsum([encoding.width for encoding in encodings]).tolist()
-    step = max(_CHUNK_BYTES // ends[-1], 1024)
-    for first in range(0, events, step):
-        rows = min(step, events - first)
-        chunk = np.frombuffer(file.read(rows * ends[-1]), np.uint8).reshape(rows, -1)
-        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-            for column, encoding, end in zip(columns, encodings, ends, strict=True):
-                column[first : first + rows] = encoding.decode(chunk[:, end - encoding.width : end])
-    return columns
 
 
 def _spillover(keywords: Keywords, channels: tuple[Channel, ...]) -> Spillover | None:

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from constellation_report.stats.natural_order import in_natural_order
-from constellation_report.stats.pooled_quantiles import sort_marker
+from constellation_report.stats.pooled_quantiles import Sorter
 from constellation_report.stats.rows import Floats
 
 DEFAULT_FLOOR = 0.5
@@ -154,12 +154,12 @@ def label_classes(
     `values` is (features, samples), on one scale. The scores are (classes, features).
     """
     names = in_natural_order(list(set(classes)))
-    codes = pd.Index(names).get_indexer(list(classes)).astype(np.uint16)
+    sorter = Sorter(pd.Index(names).get_indexer(list(classes)), len(names))
     alone = np.eye(len(names), dtype=bool)
     pools = np.vstack([alone, ~alone])
     quartiles = np.empty((len(pools), len(features), 3))
     for feature, row in enumerate(values):
-        quartiles[:, feature] = sort_marker([row], codes, len(names)).quartiles(pools, None)
+        quartiles[:, feature] = sorter.sort([row]).quartiles(pools, None)
     contrast = MemContrast(quartiles[: len(names)], quartiles[len(names) :])
     raw = raw_scores(contrast, DEFAULT_FLOOR)
     scores = raw * scale_factor(raw)

@@ -1,8 +1,8 @@
-"""Quantiles of any pool of populations, from one sort of a marker's values."""
+"""Quantiles of any pool of populations, from one sort of each population's values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 from math import isqrt
 
 import numpy as np
@@ -14,37 +14,71 @@ from constellation_report.stats.rows import Floats
 QUARTILES = np.array([0.25, 0.5, 0.75])
 # The median, and two quantiles behind it, which tell more in a small or a tight population.
 _TESTED = np.array([0.05, 0.25, 0.5])
-_BLOCKS_AT_ONCE = 128
+
+Integers = NDArray[np.intp]
+Pieces = Sequence[NDArray[np.floating]]
+"""One marker's untransformed values, a piece for each file."""
 
 
-def arcsinh(values: Floats, cofactor: float | None) -> Floats:
+def arcsinh(values: NDArray[np.floating], cofactor: float | None) -> Floats:
     """arcsinh(values / cofactor), or the values as they are with no cofactor."""
-    return values if cofactor is None else np.arcsinh(values / cofactor)
+    exact = values.astype(np.float64)
+    return exact if cofactor is None else np.arcsinh(exact / cofactor)
+
+
+class Sorter:
+    """Sorts any marker within populations, given each cell's as a number from 0."""
+
+    def __init__(self, codes: NDArray[np.integer], populations: int) -> None:
+        self.sizes = np.bincount(codes, minlength=populations)
+        # numpy sorts keys of up to 16 bits by radix, many times faster.
+        order = np.argsort(codes.astype(np.min_scalar_type(populations)), kind="stable")
+        self.places = np.empty_like(order)
+        self.places[order] = np.arange(len(order))
+
+    def sort(self, pieces: Pieces) -> "SortedMarker":
+        values, end = np.empty(len(self.places), np.result_type(*{p.dtype for p in pieces})), 0
+        for piece in pieces:
+            values[self.places[end : (end := end + len(piece))]] = piece
+        ends = self.sizes.cumsum()
+        values[missing := np.flatnonzero(~np.isfinite(values))] = np.nan
+        lost = np.bincount(ends.searchsorted(missing, "right"), minlength=len(ends))
+        for run in _runs(values, ends - self.sizes, self.sizes):
+            run.sort()
+        return SortedMarker(values, ends - self.sizes, self.sizes - lost)
 
 
 @dataclass(frozen=True)
 class SortedMarker:
-    """One marker's finite values in order, indexed so that no pool has to be gathered."""
+    """One marker's values, in order within each population. No pool's are ever gathered whole.
 
-    values: Floats
-    owners: NDArray[np.uint16]
-    """(blocks, block length): each value's population. The last block is padded with 0."""
-    before: Floats
-    """(populations, blocks + 1): how many of a population's values lie before each block."""
+    Pools are given as (pools, populations) masks. The transform is increasing, so only the order
+    statistics need it, but it must come before any interpolation between them.
+    """
+
+    values: NDArray[np.floating]
+    starts: Integers
+    sizes: Integers
+    """How many of each population's values are finite. Those come first."""
+
+    def medians(self, cofactor: float | None) -> Floats:
+        """Each population's; NaN for one with no values."""
+        places = self.starts + np.array([(self.sizes - 1) // 2, self.sizes // 2])
+        middle = arcsinh(self.values.take(places, mode="clip"), cofactor)
+        return np.where(self.sizes > 0, middle.mean(axis=0), np.nan)
+
+    def sums(self, terms: Floats) -> Floats:
+        """Each population's sum of these, which stand for `values` and are 0 where it is NaN."""
+        return np.add.reduceat(np.append(terms, 0), self.starts) * (self.sizes > 0)
 
     def quartiles(self, pools: NDArray[np.bool_], cofactor: float | None) -> Floats:
-        """(pools, 3) type 7 quartiles of the transformed values; NaN for a pool with none.
-
-        `pools` is (pools, populations). The transform is increasing, so only the order statistics
-        need it, but it must come before the interpolation between them.
-        """
+        """(pools, 3) type 7 quartiles of the transformed values; NaN for a pool with none."""
         result = np.full((len(pools), len(QUARTILES)), np.nan)
-        sizes = pools @ self.before[:, -1]
-        filled = sizes > 0
-        if filled.any():
+        sizes = pools @ self.sizes
+        if (filled := sizes > 0).any():
             place = (sizes[filled, None] - 1) * QUARTILES
             ranks = np.hstack([np.floor(place), np.ceil(place)])
-            low, high = np.hsplit(arcsinh(self._select(pools[filled], ranks), cofactor), 2)
+            low, high = np.hsplit(arcsinh(self.select(pools[filled], ranks), cofactor), 2)
             result[filled] = low + (place % 1) * (high - low)
         return result
 
@@ -55,44 +89,83 @@ class SortedMarker:
         at or above that value. This is hypergeometric, whatever the distribution and its ties.
         """
         result = np.ones((len(groups), 2))
-        sizes = groups @ self.before[:, -1]
+        sizes = (groups @ self.sizes).astype(float)
         if (filled := sizes > 0).any():
             drawn, pools = sizes[filled, None], pools[filled]
             skipped = np.floor((drawn - 1) * _TESTED)
             ranks = np.hstack([drawn - 1 - skipped, skipped])
-            low, high = np.hsplit(self._select(groups[filled], ranks), 2)
-            ends = [self.values.searchsorted(low, "right"), self.values.searchsorted(high)]
-            at_most, below = np.hsplit(self._count(pools, np.hstack(ends)), 2)
-            total = (pools @ self.before[:, -1])[:, None]
+            low, high = np.hsplit(self.select(groups[filled], ranks), 2)
+            limits = np.hstack([np.nextafter(low, np.inf), high])
+            distinct, which = np.unique(limits, return_inverse=True)
+            counts = np.einsum("gvp,gp->gv", self._below(distinct).T[which], pools)
+            at_most, below = np.hsplit(counts, 2)
+            total = (pools @ self.sizes)[:, None]
             tails = _upper_tail(drawn - skipped, drawn, np.stack([at_most, total - below]), total)
             result[filled] = np.minimum(2 * len(_TESTED) * tails.min(axis=2).T, 1)
         return result
 
-    def histogram(self, edges: Floats) -> NDArray[np.int64]:
+    def histogram(self, edges: Floats) -> Integers:
         """(populations, bins) counts. The first and last bins take what lies beyond them."""
-        stops = [0, *np.searchsorted(self.values, edges[1:-1]), len(self.values)]
-        owners, populations = self.owners.ravel(), len(self.before)
-        return np.column_stack(
-            [np.bincount(owners[a:b], minlength=populations) for a, b in pairwise(stops)]
-        )
+        inner = self._below(edges[1:-1].astype(self.values.dtype))
+        return np.diff(inner, prepend=0, append=self.sizes[:, None])
 
-    def _select(self, pools: NDArray[np.bool_], ranks: Floats) -> Floats:
-        """Each pool's values at its ranks, from 0: first the block, then the place within it."""
-        row = np.arange(len(pools))[:, None]
-        before = pools @ self.before
-        block = (before[:, None, 1:] <= ranks[:, :, None]).sum(axis=2)
-        inside = pools[row[:, :, None], self.owners[block]].cumsum(axis=2, dtype=np.uint16)
-        wanted = (ranks - before[row, block]).astype(np.uint16)
-        offset = (inside > wanted[:, :, None]).argmax(axis=2)
-        return self.values[block * self.owners.shape[1] + offset]
+    def select(self, pools: NDArray[np.bool_], ranks: NDArray) -> NDArray[np.floating]:
+        """Each pool's values at its (pools, ranks) ranks, which count from 0."""
+        ranks = ranks.astype(np.intp)
+        found = self.values.take(self.starts[pools.argmax(axis=1), None] + ranks, mode="clip")
+        if (several := pools.sum(axis=1) > 1).any():
+            found[several] = self._select_pooled(pools[several], ranks[several])
+        return found
 
-    def _count(self, pools: NDArray[np.bool_], places: NDArray[np.intp]) -> Floats:
-        """How many of each pool's values lie before each of its places in `values`."""
-        row, length = np.arange(len(pools))[:, None], self.owners.shape[1]
-        block = np.minimum(places // length, len(self.owners) - 1)
-        earlier = np.arange(length) < (places - block * length)[:, :, None]
-        inside = pools[row[:, :, None], self.owners[block]] & earlier
-        return (pools @ self.before)[row, block] + inside.sum(axis=2)
+    def _select_pooled(self, pools: NDArray[np.bool_], ranks: Integers) -> NDArray[np.floating]:
+        """First the bin that holds each rank, then the place within it."""
+        edges, below = self._bins
+        before = pools @ below.astype(float)
+        bins = (before[:, None, 1:] <= ranks[:, :, None]).sum(axis=2)
+        within = ranks - np.take_along_axis(before, bins, axis=1).astype(np.intp)
+        found = edges[bins]
+        varied = np.nextafter(found, np.inf) < edges[bins + 1]
+        opened, which = np.unique(bins[varied], return_inverse=True)
+        # The opened bins' values in order, each with its population.
+        lengths = below[:, opened + 1] - below[:, opened]
+        values = self.values[_spans(self.starts[:, None] + below[:, opened], lengths)]
+        order = values.argsort()
+        owners = np.arange(len(below)).repeat(lengths.sum(axis=1))[order]
+        # For each rank in turn, the places of its bin's values, and which of them its pool has.
+        sizes = lengths.sum(axis=0)
+        places, sizes = _spans((sizes.cumsum() - sizes)[which], sizes[which]), sizes[which]
+        members = np.flatnonzero(pools[varied.nonzero()[0].repeat(sizes), owners[places]])
+        first = members.searchsorted(sizes.cumsum() - sizes)
+        found[varied] = values[order[places[members[first + within[varied]]]]]
+        return found
+
+    @cached_property
+    def _bins(self) -> tuple[NDArray[np.floating], Integers]:
+        """Edges that cut all values into small bins, and each population's count below each.
+
+        A common value, such as 0, gets a bin to itself, which never has to be opened.
+        """
+        # This balances the cost of counting at every edge with that of opening a few bins.
+        some = self.values[:: isqrt(len(self.values) // 10) + 1]
+        edges, repeats = np.unique(some[~np.isnan(some)], return_counts=True)
+        ends = np.array([-np.inf, np.inf], edges.dtype)
+        edges = np.unique(np.concatenate([edges, np.nextafter(edges[repeats > 1], np.inf), ends]))
+        return edges, self._below(edges)
+
+    def _below(self, limits: NDArray[np.floating]) -> Integers:
+        """(populations, limits): how many values are less than each."""
+        runs = _runs(self.values, self.starts, self.sizes)
+        return np.array([run.searchsorted(limits) for run in runs])
+
+
+def _runs(values: NDArray, starts: Integers, sizes: Integers) -> Iterator[NDArray]:
+    return (values[a:b] for a, b in zip(starts.tolist(), (starts + sizes).tolist(), strict=True))
+
+
+def _spans(starts: Integers, lengths: Integers) -> Integers:
+    """The ranges with these starts and lengths, one after another."""
+    starts, lengths = starts.ravel(), lengths.ravel()
+    return (starts - lengths.cumsum() + lengths).repeat(lengths) + np.arange(lengths.sum())
 
 
 def _upper_tail(least: Floats, drawn: Floats, marked: Floats, total: Floats) -> Floats:
@@ -109,54 +182,3 @@ def _upper_tail(least: Floats, drawn: Floats, marked: Floats, total: Floats) -> 
     fall = (marked - least) * (drawn - least) / ((least + 1) * (np.maximum(spare, 0) + 1))
     bounded = (spare >= 0) & (fall < 1)
     return np.where(bounded, np.exp(np.minimum(first, 0)) / np.where(bounded, 1 - fall, 1), 1)
-
-
-def group_medians(
-    values: NDArray[np.floating], ends: NDArray[np.intp], cofactor: float | None
-) -> Floats:
-    """The median of the finite, transformed values of each run, which this sorts in place."""
-    starts = np.append(0, ends[:-1])
-    sizes = ends - starts
-    if len(missing := np.flatnonzero(~np.isfinite(values))):
-        values[missing] = np.nan
-        sizes -= np.bincount(ends.searchsorted(missing, "right"), minlength=len(ends))
-    for start, end in zip(starts[sizes > 0].tolist(), ends[sizes > 0].tolist(), strict=True):
-        values[start:end].sort()
-    middle = values.take([starts + (sizes - 1) // 2, starts + sizes // 2], mode="clip")
-    return np.where(sizes > 0, arcsinh(middle.astype(np.float64), cofactor).mean(axis=0), np.nan)
-
-
-def sort_marker(
-    pieces: Sequence[NDArray[np.floating]], codes: NDArray[np.uint16], populations: int
-) -> SortedMarker:
-    """Sort the pieces of one marker's values, given each cell's population as a number from 0.
-
-    Each value carries its population in its lowest bits, as a plain sort is several times faster
-    than an argsort. That is exact for 32-bit values, and keeps 12 digits of 64-bit ones.
-    """
-    tag = np.uint64((1 << (populations - 1).bit_length()) - 1)
-    numbers = np.concatenate(pieces, dtype=np.float64)
-    finite = np.isfinite(numbers)
-    if not finite.all():
-        numbers, codes = numbers[finite], codes[finite]
-    bits = numbers.view(np.uint64)
-    bits &= ~tag
-    bits |= codes
-    numbers.sort()
-    # This balances the work for each block, which grows with the populations, and within one.
-    length = isqrt(len(numbers) * (populations + 60) // 700) + 1
-    owners = np.zeros((-(-len(numbers) // length), length), np.uint16)
-    np.bitwise_and(bits, tag, out=owners.ravel()[: len(bits)], casting="unsafe")
-    bits &= ~tag
-    return SortedMarker(numbers, owners, _count_before(owners, len(numbers), populations))
-
-
-def _count_before(owners: NDArray[np.uint16], cells: int, populations: int) -> Floats:
-    counts = np.zeros((len(owners) + 1, populations))
-    for start in range(0, len(owners), _BLOCKS_AT_ONCE):
-        blocks = owners[start : start + _BLOCKS_AT_ONCE]
-        keys = blocks + populations * np.arange(len(blocks))[:, None]
-        tally = np.bincount(keys.ravel(), minlength=len(blocks) * populations)
-        counts[start + 1 : start + 1 + len(blocks)] = tally.reshape(len(blocks), populations)
-    counts[-1, 0] -= owners.size - cells
-    return counts.cumsum(axis=0).T

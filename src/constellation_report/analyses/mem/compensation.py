@@ -1,7 +1,7 @@
 """Applying a flow cytometry file's own spillover matrix, once."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,24 +25,26 @@ class Compensation:
     """What the values said before; None if no dye is bright enough to tell."""
 
 
-def compensate(fcs: Fcs, mode: Compensate, *, done: bool) -> Compensation:
-    """Undo the spillover in place, to spare memory; unless it is known to be `done`."""
+def compensate(fcs: Fcs, mode: Compensate, *, done: bool) -> tuple[Fcs, Compensation]:
+    """The data set with its spillover undone, unless that is known to be `done`."""
     spillover = fcs.spillover
     if mode is False or spillover is None or any(map(compensated_from, fcs.channels)):
-        return Compensation()
+        return fcs, Compensation()
     if np.array_equal(spillover.matrix, np.eye(len(spillover.matrix))):
-        return Compensation()
+        return fcs, Compensation()
     inverse = _inverse(spillover.matrix)
     places = _places(fcs, spillover)
-    columns = [fcs.columns[place] for place in places]
+    columns = fcs.read([], places)[1]
     if not fcs.events or (
         mode == "auto" and not any((c > TRANSFORMED_LIMIT).any() for c in columns)
     ):
-        return Compensation()
+        return fcs, Compensation()
     shows = not done and (mode is True or _shows_spillover(columns, spillover.matrix, inverse))
     if applied := shows is not False:
         _multiply(columns, inverse)
-    return Compensation(tuple(fcs.channels[place].detector for place in places), applied, shows)
+    detectors = tuple(fcs.channels[place].detector for place in places)
+    known = dict(zip(places, columns, strict=True))
+    return replace(fcs, known=known), Compensation(detectors, applied, shows)
 
 
 def _shows_spillover(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from constellation_report.analyses.mem.read import Grouping, MemInputs
+from constellation_report.analyses.mem.read import MemInputs
 from constellation_report.analyses.mem.result import (
     MOSTLY,
     CellDifferences,
@@ -18,19 +18,13 @@ from constellation_report.analyses.mem.result import (
     Profiles,
 )
 from constellation_report.analyses.mem.rna import chance_of_mean, log_means, proportion_sums
-from constellation_report.analyses.mem.transform import Pieces
 from constellation_report.inputs.design import Design
 from constellation_report.notices import Notice
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats import mem
 from constellation_report.stats.linear_model import RowTest, moderated_test
 from constellation_report.stats.mem import Group
-from constellation_report.stats.pooled_quantiles import (
-    SortedMarker,
-    arcsinh,
-    group_medians,
-    sort_marker,
-)
+from constellation_report.stats.pooled_quantiles import Pieces, SortedMarker, Sorter, arcsinh
 from constellation_report.stats.rows import Floats, centred, varies
 
 EVERY_THRESHOLD = range(2 * mem.FULL_SCORE + 1)
@@ -38,7 +32,7 @@ BINS = 48
 FEWEST_CELLS = 3
 """A sample with fewer cells of a population has no medians there, as in diffcyt."""
 _HALF_WEIGHT_CELLS = 20
-# Sorting takes about 12 bytes a cell, so this bounds the memory on a machine with many cores.
+# Sorting takes about 6 bytes a cell, so this bounds the memory on a machine with many cores.
 _CELLS_SORTED_AT_ONCE = 40_000_000
 _MOST_TASKS = 40
 
@@ -53,7 +47,8 @@ def compute(inputs: MemInputs, thresholds: Sequence[int], workers: Workers) -> M
     """Score the populations, then the groups that they merge into at each of the thresholds."""
     settings, markers = inputs.settings, tuple(inputs.values)
     singles: list[Group] = [(place,) for place in range(len(inputs.populations.names))]
-    quartiles, chances, histograms = _measure(inputs, singles, workers)
+    sorter = Sorter(inputs.populations.codes, len(singles))
+    quartiles, chances, histograms = _measure(inputs, sorter, singles, workers)
     ranges, bins = zip(*histograms, strict=True)
     originals = _contrast(inputs, quartiles)
     floor, floor_notices = _floor(inputs, originals)
@@ -67,8 +62,8 @@ def compute(inputs: MemInputs, thresholds: Sequence[int], workers: Workers) -> M
     levels = {threshold: mem.groups_at(linkage, threshold) for threshold in thresholds}
     merged = list(dict.fromkeys(g for level in levels.values() for g in level if len(g) > 1))
     if merged:
-        # The groups depend on every marker, and keeping all of them sorted would triple the memory.
-        more_quartiles, more_chances, _ = _measure(inputs, merged, workers, merged=True)
+        # The groups depend on every marker, and keeping all of them sorted would double the memory.
+        more_quartiles, more_chances, _ = _measure(inputs, sorter, merged, workers)
         quartiles = np.hstack([quartiles, more_quartiles])
         chances = np.vstack([chances, more_chances])
     groups, contrast = singles + merged, _contrast(inputs, quartiles)
@@ -102,37 +97,31 @@ def compute(inputs: MemInputs, thresholds: Sequence[int], workers: Workers) -> M
 
 
 def _measure(
-    inputs: MemInputs, groups: Sequence[Group], workers: Workers, *, merged: bool = False
+    inputs: MemInputs, sorter: Sorter, groups: Sequence[Group], workers: Workers
 ) -> tuple[Floats, Floats, tuple[Histogram, ...]]:
     """(2, groups, markers, 3) quartiles, (groups, markers, 2) chances, and histograms."""
-    proportions = inputs.preparation.proportions
-    work = partial(_summarise, inputs.populations, _pools(inputs, groups), merged, proportions)
-    label = "Scoring merged populations" if merged else "Scoring markers"
+    work = partial(_summarise, sorter, _pools(inputs, groups), inputs.preparation.proportions)
+    label = "Scoring merged populations" if len(groups[0]) > 1 else "Scoring markers"
     quartiles, chances, histograms = zip(*_each_marker(inputs, work, workers, label), strict=True)
     return np.stack(quartiles, axis=2), np.stack(chances, axis=1), histograms
 
 
 def _summarise(
-    populations: Grouping,
-    pools: Pools,
-    merged: bool,
-    proportions: bool,
-    values: Pieces,
-    cofactor: float | None,
-) -> tuple[Floats, Floats, Histogram | None]:
-    marker = sort_marker(values, populations.codes, len(populations.names))
+    sorter: Sorter, pools: Pools, proportions: bool, values: Pieces, cofactor: float | None
+) -> tuple[Floats, Floats, Histogram]:
+    marker = sorter.sort(values)
     quartiles = marker.quartiles(np.vstack(list(pools)), cofactor).reshape(2, -1, 3)
     chances = marker.chance(pools[0], pools[0] | pools[1])
     if proportions:
-        sums = proportion_sums(values, populations.codes, len(populations.names))
+        sums = proportion_sums(marker)
         chances = np.maximum(chances, chance_of_mean(sums, pools[0], pools[1] & ~pools[0]))
-    return quartiles, chances, None if merged else _histogram(marker, quartiles, cofactor)
+    return quartiles, chances, _histogram(marker, quartiles, cofactor)
 
 
 def _histogram(marker: SortedMarker, quartiles: Floats, cofactor: float | None) -> Histogram:
     """The bins span all but the outermost cells, and the quartiles of even the rarest pool."""
-    skipped = len(marker.values) // 2000
-    ends = marker.values[[skipped, -1 - skipped]]
+    cells, everyone = marker.sizes.sum(), np.full((1, len(marker.sizes)), True)
+    ends = marker.select(everyone, np.array([[cells // 2000, cells - 1 - cells // 2000]]))
     shown = np.append(quartiles, arcsinh(ends, cofactor))
     low, high = np.nanmin(shown), np.nanmax(shown)
     margin = max(high - low, abs(high) / 1000) / 25 if high - low > 1e-12 else max(abs(high), 1)
@@ -232,25 +221,21 @@ def _compare(
         by_population = found.reshape(-1, *counts.T.shape).transpose(2, 0, 1)
         return np.where(counts[:, None] >= FEWEST_CELLS, by_population, np.nan)
 
-    # numpy sorts 16-bit keys by radix, many times faster.
-    order = np.argsort(keys.astype(np.min_scalar_type(counts.size)), kind="stable")
-    order = order.astype(np.min_scalar_type(len(order)))
-    medians = summaries(partial(_sample_medians, order, counts.T.cumsum()))
+    sorter = Sorter(keys, counts.size)
+    medians = summaries(partial(_sample_medians, sorter))
     state = _test_state(medians, counts, design)
     if inputs.preparation.proportions:
-        means = summaries(partial(_sample_means, keys, counts.size))
+        means = summaries(partial(_sample_means, sorter))
         state = _weaker(state, _test_state(means, counts, design))
     return CellDifferences(design, medians, _test_abundance(counts, design), state)
 
 
-def _sample_medians(
-    order: NDArray, ends: NDArray[np.intp], values: Pieces, cofactor: float | None
-) -> Floats:
-    return group_medians(np.concatenate(values).take(order), ends, cofactor)
+def _sample_medians(sorter: Sorter, values: Pieces, cofactor: float | None) -> Floats:
+    return sorter.sort(values).medians(cofactor)
 
 
-def _sample_means(keys: NDArray, groups: int, values: Pieces, _: float | None) -> Floats:
-    return log_means(proportion_sums(values, keys, groups))
+def _sample_means(sorter: Sorter, values: Pieces, _: float | None) -> Floats:
+    return log_means(proportion_sums(sorter.sort(values)))
 
 
 def _test_abundance(counts: NDArray[np.intp], design: Design) -> RowTest:

@@ -24,7 +24,6 @@ from constellation_report.analyses.mem.sources import (
 from constellation_report.analyses.mem.study import CellStudy, Sampling, find_samples
 from constellation_report.analyses.mem.transform import (
     MarkerSurvey,
-    Pieces,
     TransformEvidence,
     choose_transform,
     require_one_scale,
@@ -36,6 +35,7 @@ from constellation_report.inputs.samples import shown_names
 from constellation_report.notices import Notice, count, examples
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats.natural_order import in_natural_order
+from constellation_report.stats.pooled_quantiles import Pieces
 
 MOST_POPULATIONS = 1_000
 MOST_SCORES = 100_000

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array, diags_array
 from scipy.special import ndtr
 
 from constellation_report.formats.cells import CellSource, WideSource
+from constellation_report.stats.pooled_quantiles import SortedMarker
 from constellation_report.stats.rows import Floats, ratio
 
 MOST_SCORED_WHOLE = 100
@@ -114,11 +115,10 @@ def marker_genes(sums: pd.DataFrame, detected: pd.DataFrame, cells: NDArray[np.i
     return list(dict.fromkeys(sums.columns[best.T.ravel()]))[:MOST_SCORED_WHOLE]
 
 
-def proportion_sums(logs: Sequence[NDArray[np.floating]], codes: NDArray, groups: int) -> Floats:
+def proportion_sums(logs: SortedMarker) -> Floats:
     """(3, groups): the number of cells, and the sums of a gene's proportions and their squares."""
-    values = np.expm1(np.concatenate(logs, dtype=np.float64))
-    known = np.isfinite(values)
-    return np.array([np.bincount(codes[known], values[known] ** n, groups) for n in range(3)])
+    values = np.nan_to_num(np.expm1(logs.values, dtype=np.float64), copy=False)
+    return np.array([logs.sizes, logs.sums(values), logs.sums(values**2)])
 
 
 def log_means(sums: Floats) -> Floats:

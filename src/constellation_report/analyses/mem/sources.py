@@ -65,7 +65,7 @@ class CellOrigin:
         if isinstance(cells, Path) and format_suffix(cells) != "h5ad":
             return CellTable(open_table(cells), self.dtype)
         if isinstance(cells, Fcs):
-            return replace(cells)  # A copy, whose events are let go with it.
+            return cells
         if isinstance(cells, pd.DataFrame):
             return CellFrame(cells)
         data = read_h5ad(cells) if isinstance(cells, Path) else cells
@@ -173,7 +173,7 @@ def read_part(order: ReadingOrder, origin: CellOrigin) -> CellPart:
     source = origin.open(settings.layer)
     channels, renamed = naming.renamed(source.channels, order.marker_names)
     if isinstance(source, Fcs):
-        compensation = compensate(source, settings.compensate, done=order.compensated)
+        source, compensation = compensate(source, settings.compensate, done=order.compensated)
     chosen = _choose(source, channels, order, origin, compensation.detectors)
     markers, genes = chosen.markers, chosen.genes
     kind, coordinates = naming.embedding(channels) or ("", [])

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from constellation_report.analyses.mem.settings import Cofactor
 from constellation_report.errors import InputError
 from constellation_report.notices import Notice, examples
+from constellation_report.stats.pooled_quantiles import Pieces
 
 # arcsinh, log and logicle values stay below this, even from a 24-bit instrument.
 TRANSFORMED_LIMIT = 16
@@ -30,9 +31,6 @@ _USUAL = (
     "Set it to 5 for raw mass cytometry, 150 for conventional flow, about 6000 for spectral flow, "
     "or none for values that are transformed already."
 )
-
-Pieces = Sequence[NDArray[np.floating]]
-"""One marker's untransformed values, a piece for each file."""
 
 
 @dataclass(frozen=True)
