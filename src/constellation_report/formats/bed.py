@@ -16,6 +16,8 @@ from constellation_report.formats.intervals import (
     closing_totals,
     first_base,
     has_blocks,
+    is_spliced,
+    split_blocks,
 )
 from constellation_report.formats.layout import Row
 from constellation_report.formats.lines import format_suffix, read_blocks
@@ -119,6 +121,16 @@ class BedFile:
             if tracks:
                 tracks.require_apart(frame["chrom"])
             yield frame
+
+    def covered(
+        self, *, text: Mapping[str, int], numbers: Mapping[str, int]
+    ) -> Iterator[pd.DataFrame]:
+        """As `batches`, but a spliced read or transcript gives a row for each of its blocks."""
+        if not _mostly(is_spliced, self.top):
+            return self.batches(text=text, numbers=numbers)
+        lists = {"sizes": self.columns.as_in_bed(11), "offsets": self.columns.as_in_bed(12)}
+        batches = self.batches(text={**text, **lists}, numbers=numbers)
+        return (split_blocks(batch, self.table.path) for batch in batches)
 
     def methylation(self) -> Iterator[pd.DataFrame]:
         """The sites of a Bismark or bedMethyl file that have reads, with percentages as values."""

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from constellation_report.errors import InputError
@@ -176,6 +178,30 @@ def has_blocks(cells: Sequence[object]) -> bool:
         return False
     sizes, starts = (str(cell).strip(",").split(",") for cell in cells[10:12])
     return str(cells[9]) == str(len(sizes)) == str(len(starts)) and starts[0] == "0"
+
+
+def is_spliced(cells: Sequence[object]) -> bool:
+    """Whether only a row's blocks are covered. A gappedPeak, of 15 cells, covers its gaps too."""
+    return has_blocks(cells) and len(cells) != 15
+
+
+def split_blocks(rows: pd.DataFrame, path: Path | str) -> pd.DataFrame:
+    """A row for each block, from BED12's lists in `sizes` and `offsets`. The index gives lines."""
+    listed = [pc.utf8_trim(pa.array(rows[key], pa.string()), ", ") for key in ("sizes", "offsets")]
+    sizes, offsets = (pc.split_pattern(cells, ",") for cells in listed)
+    sound = pc.equal(pc.list_value_length(sizes), pc.list_value_length(offsets))
+    for cells in listed:
+        sound = pc.and_(sound, pc.match_substring_regex(cells, r"^\d{1,11}(,\d{1,11})*$"))
+    if (row := pc.index(sound, False).as_py()) >= 0:
+        raise InputError(
+            "columns 11 and 12 do not give a size and a start for each block.",
+            "Export the BED12 file again: a spreadsheet takes its lists for numbers.",
+            path=path,
+            line=int(rows.index[row]),
+        )
+    blocks = rows.drop(columns=["sizes", "offsets"]).take(pc.list_parent_indices(sizes).to_numpy())
+    starts = blocks["start"].to_numpy() + offsets.flatten().cast(pa.int64()).to_numpy()
+    return blocks.assign(start=starts, end=starts + sizes.flatten().cast(pa.int64()).to_numpy())
 
 
 @dataclass(frozen=True)

@@ -184,3 +184,9 @@ def test_width_in_a_frame_is_no_value_and_shows_where_positions_start():
     targets = pd.DataFrame({"chrom": ["1"], "start": [100], "end": [101]})
     matrix = signal_matrix(signal, targets, extend=10, window=10)
     assert matrix.frame.to_numpy().tolist() == [[0, 1]]
+
+
+def test_spliced_reads_in_a_frame_leave_their_introns_empty():
+    reads = pd.DataFrame([("1", 80, 120, "r", 60, "+", 80, 120, 0, 2, "10,5", "0,35")])
+    matrix = signal_matrix(reads, pd.DataFrame([("1", 60, 140)]), extend=20, window=10)
+    assert matrix.frame.to_numpy().tolist() == [[1, 0, 0, 0.5]]

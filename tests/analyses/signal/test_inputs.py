@@ -560,6 +560,23 @@ def test_overlapping_reads_add_up(load):
     assert values(load(files, **SMALL)) == [[0, 1.5, 2, 0]]
 
 
+SPLICED = "chr1 80 120 r1 60 + 80 120 0 2 10,5, 0,35,\nchr1 85 95 r2 60 - 85 95 0 1 10 0\n"
+
+
+def test_spliced_reads_leave_their_introns_empty(load):
+    files = {"signal.bed": SPLICED, "targets.bed": "chr1 60 140\n"}
+    assert values(load(files, **SMALL)) == [[1.5, 0.5, 0, 0.5]]
+    assert values(load(files, value_column=5, **SMALL)) == [[60, 30, 0, 30]]
+    with pytest.raises(InputError, match="line 11: columns 11 and 12"):
+        load({"signal.bed": SPLICED * 5 + SPLICED.replace("10,5,", "105")}, **SMALL)
+
+
+def test_gapped_peak_covers_its_gaps(load):
+    peak = "chr1 80 120 p 0 . 80 120 0 2 1,1 0,39 4 3 2\n"
+    files = {"signal.gappedPeak": peak, "targets.bed": "chr1 60 140\n"}
+    assert values(load(files, **SMALL)) == [[4] * 4]
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -55,7 +55,12 @@ from constellation_report.analyses.signal.tracks import file_signal, table_signa
 from constellation_report.charts.chart import Chart
 from constellation_report.charts.style import NOTEBOOK, Style
 from constellation_report.errors import InputError
-from constellation_report.formats.intervals import IntervalFrame, checked_strands
+from constellation_report.formats.intervals import (
+    IntervalFrame,
+    checked_strands,
+    is_spliced,
+    split_blocks,
+)
 from constellation_report.notices import Notice, count, examples
 from constellation_report.project.settings import validated
 from constellation_report.runtime.workers import open_workers
@@ -459,6 +464,10 @@ def _frame_intervals(
         intervals["value"] = source.numbers(value)
     if mapping:
         intervals["target"] = source.text(mapping).astype(object)
+    if is_spliced(frame.iloc[0].tolist()):
+        sizes, offsets = (source.text(column).astype(object) for column in (11, 12))
+        lists = intervals.assign(sizes=sizes, offsets=offsets)
+        return split_blocks(lists.set_axis(source.lines), origin)
     return intervals
 
 

@@ -213,9 +213,9 @@ def _bed_signal(placement: Placement, source: Source, bed: BedFile) -> tuple[Sig
     if bed.kind in METHYLATION_KINDS and value == bed.value_column and not mapping:
         source, batches = source.read_as("sites", surely=True), bed.methylation()
     elif column := category_column(bed, options):
-        batches = bed.batches(text=text | {"category": column}, numbers={})
+        batches = bed.covered(text=text | {"category": column}, numbers={})
     else:
-        batches = bed.batches(text=text, numbers={"value": value} if value else {})
+        batches = bed.covered(text=text, numbers={"value": value} if value else {})
         notices = [] if value or mapping else _unused_values(bed)
     source = replace(source, is_peaks=bed.kind in PEAK_KINDS)
     signal, found = table_signal(placement, source, batches)
