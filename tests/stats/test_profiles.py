@@ -1,6 +1,7 @@
 import numpy as np
 
 from constellation_report.stats.profiles import (
+    category_shares,
     mean_profile,
     merge_columns,
     resample_rows,
@@ -50,3 +51,10 @@ def test_gaps_are_bridged_and_the_range_is_kept():
 def test_rows_with_under_three_values_stay_as_they_are():
     rows = np.array([[np.nan] * 4, [np.nan, 2, np.nan, np.nan], [1, np.nan, np.nan, 5]])
     np.testing.assert_array_equal(smooth_rows(rows), rows)
+
+
+def test_missing_cells_count_only_among_scattered_categories():
+    tiled = np.array([[0, 0, 1], [np.nan, 1, 1]])
+    assert category_shares(tiled, 2).tolist() == [[1, 0.5, 0], [0, 0.5, 1]]
+    scattered = np.array([[0, np.nan], [np.nan, np.nan]])
+    assert category_shares(scattered, 1).tolist() == [[0.5, 0]]

@@ -11,6 +11,7 @@ from constellation_report.stats.rows import Floats, counts, ratio
 _FEWEST_ROWS = 50
 _CHANCE = 4
 """Standard errors: one of 200 windows passes this in about one flat profile of 100."""
+_TILED = 0.8
 FEWEST_VALUES = 3
 SPAN = 0.1
 """The share of the columns that each local fit uses."""
@@ -46,6 +47,17 @@ def median_profile(matrix: Floats) -> Floats:
     ordered, present = np.sort(matrix, axis=0), np.count_nonzero(~np.isnan(matrix), axis=0)
     middle = np.stack([np.maximum(present - 1, 0) // 2, present // 2])
     return np.take_along_axis(ordered, middle, axis=0).mean(axis=0)
+
+
+def category_shares(codes: Floats, size: int) -> Floats:
+    """(categories, columns): the share of the rows that have each code, from 0.
+
+    Where the categories tile the genome, a missing cell is unknown and does not count. Where they
+    are scattered, it is a cell with none of them.
+    """
+    present = ~np.isnan(codes)
+    rows = present.sum(axis=0) if present.mean() > _TILED else np.array(len(codes))
+    return ratio(np.array([(codes == code).sum(axis=0) for code in range(size)]), rows)
 
 
 def resample_rows(matrix: Floats, rows: NDArray[np.intp], pixels: int) -> Floats:

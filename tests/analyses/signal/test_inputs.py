@@ -89,11 +89,24 @@ def test_every_awkward_target_gets_a_named_row_and_is_counted(load, tmp_path):
     )
     inputs = load({"targets.bed": targets}, anchor="start", **SMALL)
     assert inputs.matrices.names == ["first", "last", "bare", "chrX:60-62", "last"]
-    expected = [[0, 0, 2, 2], [2, 2, 2, 0], [NAN] * 4, [NAN] * 4, [2] * 4]
+    expected = [[NAN, NAN, 2, 2], [2, 2, 2, NAN], [NAN] * 4, [NAN] * 4, [2] * 4]
     np.testing.assert_array_equal(values(inputs), expected)
     assert notice(inputs, "past a chromosome's end").items == ("first", "last")
     assert notice(inputs, "chromosome with no signal").items == ("bare", "chrX:60-62")
     assert notice(inputs, "recurred").items == ("last",)
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+def test_bases_past_a_chromosomes_ends_do_not_lower_a_level_track(load, tmp_path, smooth):
+    pybigtools.open(str(tmp_path / "signal.bw"), "w").write({"chr1": 123}, [("chr1", 0, 123, 2.0)])
+    files = {"targets.bed": "chr1 5 50 a 0 +\nchr1 60 118 b 0 -\n"}
+    np.testing.assert_allclose(values(load(files, smooth=smooth, **SMALL)), [[NAN, 2, 2, 2]] * 2)
+    assert values(load(files, background=0, **SMALL)) == [[0, 1, 2, 2]] * 2
+
+
+def test_windows_before_a_chromosomes_start_are_missing_for_reads_too(load):
+    files = {"signal.bed": "chr1 0 15 r 9 +\n", "targets.bed": "chr1 5 50 a 0 +\n"}
+    np.testing.assert_array_equal(values(load(files, **SMALL)), [[NAN, 1, 1, 0]])
 
 
 def test_target_shorter_than_the_body_is_counted(load):

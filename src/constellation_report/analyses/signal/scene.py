@@ -21,7 +21,12 @@ from constellation_report.charts.plot import Axis
 from constellation_report.charts.profile import Line, Profile, value_range
 from constellation_report.charts.ticks import round_range
 from constellation_report.notices import examples
-from constellation_report.stats.profiles import mean_profile, median_profile, merge_columns
+from constellation_report.stats.profiles import (
+    category_shares,
+    mean_profile,
+    median_profile,
+    merge_columns,
+)
 from constellation_report.stats.rows import Floats, Indices
 
 MOST_COLUMNS = 600
@@ -201,10 +206,8 @@ class Scene:
     def _lines(self, signal: Signal, values: Floats) -> list[Line]:
         if signal.categories:
             colours = _category_colours(signal).values()
-            return [
-                Line("", c, self._centres, (values == n).mean(axis=0))
-                for n, c in enumerate(colours)
-            ]
+            shares = category_shares(values, len(colours))
+            return [Line("", c, self._centres, y) for c, y in zip(colours, shares, strict=True)]
         profiles = (self._summary(values[rows]) for rows in self.members)
         return [
             Line("", colour, self._centres, mean, (mean - error, mean + error))

@@ -46,6 +46,11 @@ class Source:
         """Whether a chromosome that it lacks is unknown. One may well have no peak or region."""
         return self.options.background is None and self.kind != "regions" and not self.is_peaks
 
+    @property
+    def stops_at_ends(self) -> bool:
+        """Whether bases past a chromosome's ends are missing, and not a background that was set."""
+        return self.options.background in (None, "nan")
+
     def own(self, notices: Iterable[Notice]) -> list[Notice]:
         """A reader's notices, with the title in place of the file's name."""
         name = Path(self.origin).name

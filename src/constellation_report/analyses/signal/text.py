@@ -26,7 +26,7 @@ from constellation_report.charts.findings import Finding, Findings, Mention
 from constellation_report.charts.lettering import number, p_value, tick_label
 from constellation_report.notices import count, examples
 from constellation_report.stats.ordering import SEED, STARTS
-from constellation_report.stats.profiles import SPAN, is_flat, mean_profile
+from constellation_report.stats.profiles import SPAN, category_shares, is_flat, mean_profile
 from constellation_report.stats.rows import Floats, Indices
 from constellation_report.stats.windows import Windows
 
@@ -124,7 +124,7 @@ def _shape(result: SignalResult, signal: Signal, rows: Indices | slice = slice(N
         return "missing"
     if signal.categories:
         column = min(matrices.windows.upstream, len(matrices.windows) - 1)
-        shares = [(values[:, column] == n + 1).mean() for n in range(len(signal.categories))]
+        shares = np.nan_to_num(category_shares(values - 1, len(signal.categories))[:, column])
         name, where = signal.categories[np.argmax(shares)], describe_position(matrices, column)
         return f"most often {name} {where}: {max(shares):.0%}"
     means = mean_profile(values)[0]

@@ -32,7 +32,7 @@ from constellation_report.formats.bigwig import BigWig, Cuts, Intervals
 from constellation_report.formats.intervals import chromosome_key
 from constellation_report.formats.lines import format_suffix
 from constellation_report.formats.wiggle import is_wiggle, read_wiggle
-from constellation_report.notices import Notice, count, examples
+from constellation_report.notices import Notice, count, examples, notice_of
 from constellation_report.stats.natural_order import in_natural_order
 from constellation_report.stats.windows import Positions, SpanIndex, Spans, window_values
 
@@ -252,23 +252,28 @@ def _track_signal(
     source: Source, track: Track, placement: Placement
 ) -> tuple[Signal, list[Notice]]:
     values = np.empty((len(placement.targets), len(placement.windows)))
-    touched = np.empty(len(values), dtype=bool)
+    touched, outside = np.empty(len(values), bool), np.zeros(values.shape, bool)
+    lengths, found = _chromosome_lengths(source, track.tally, placement)
     for rows in placement.pieces(track.offsets):
         offsets = track.offsets[rows]
         spans = Spans.merge(*(side[rows] + offsets for side in placement.reach))
-        starts, ends = (side + offsets[:, None] for side in placement.bounds(rows))
-        intervals = track.within(spans, np.stack([starts, ends]))
-        means = window_values(intervals, starts, ends, source.options.mean_mode)
-        untouched = np.isnan(means)
+        bounds = np.stack(placement.bounds(rows))
+        if source.stops_at_ends:
+            bounds = bounds.clip(0, lengths[rows, None])
+            outside[rows] = bounds[0] == bounds[1]
+        bounds += offsets[:, None]
+        means = window_values(track.within(spans, bounds), *bounds, source.options.mean_mode)
+        untouched = np.isnan(means) | outside[rows]
         touched[rows] = ~untouched.all(axis=1)
         values[rows] = np.where(untouched, source.options.fill, means)
-    absent, found = _unmet(source, track.tally, placement, touched)
     if not touched.any():
         raise _no_overlap(source.origin, track.tally, placement)
+    absent, unmet = _unmet(source, track.tally, placement, lengths, touched)
     if source.has_gaps:
         values[absent] = np.nan
-    signal, notices = finish(source, values, placement.targets["name"], placement.masked)
-    found = [*_dropped(track.tally), *found]
+    masked = outside if placement.masked is None else outside | placement.masked
+    signal, notices = finish(source, values, placement.targets["name"], masked)
+    found = [*_dropped(track.tally), *found, *unmet]
     notices = [Notice(f"{source.title}: {n.text}", n.items) for n in found] + notices
     return replace(signal, categories=track.categories), notices
 
@@ -297,35 +302,49 @@ def _dropped(tally: Tally) -> list[Notice]:
     ]
 
 
-def _unmet(
-    source: Source, tally: Tally, placement: Placement, touched: NDArray[np.bool_]
-) -> tuple[NDArray[np.bool_], list[Notice]]:
-    """Which targets lie on a chromosome with no signal, and an account of all that did not meet."""
+def _chromosome_lengths(
+    source: Source, tally: Tally, placement: Placement
+) -> tuple[Positions, list[Notice]]:
+    """That of each target's chromosome, or the length of a lane if the signal does not say."""
     spelled = {chromosome_key(name): name for name in tally.chromosomes}
     places, own = pd.factorize(placement.targets["chrom"])
     partners = [n if n in tally.chromosomes else spelled.get(chromosome_key(n)) for n in own]
-    absent = np.array([partner is None for partner in partners])[places]
-    lengths = np.array([tally.chromosomes.get(partner or "") or np.inf for partner in partners])
+    lengths = np.array([tally.chromosomes.get(partner or "") or LANE for partner in partners])
+    loose = (f"{a} as {b}" for a, b in zip(own, partners, strict=True) if b not in (a, None))
     beyond = placement.targets["start"].to_numpy() >= lengths[places]
-    if 2 * beyond.sum() > np.count_nonzero(~absent):
+    if 2 * beyond.sum() > np.count_nonzero(lengths[places] < LANE):
         raise InputError(
             f"{beyond.sum():,} of {count(len(beyond), 'target')} lie beyond its chromosomes' ends.",
             "The targets are probably from another assembly (genome build), as hg19 is to hg38. "
             "Use the same one for both, or lift the targets over.",
             path=source.origin,
         )
-    outside = ~beyond & ((placement.reach[0] < 0) | (placement.reach[1] > lengths[places]))
-    loose = tuple(f"{a} as {b}" for a, b in zip(own, partners, strict=True) if b not in (a, None))
-    notices = [Notice("matched chromosomes that are spelled differently.", loose)] if loose else []
+    return lengths[places], notice_of("matched chromosomes that are spelled differently.", loose)
+
+
+def _unmet(
+    source: Source,
+    tally: Tally,
+    placement: Placement,
+    lengths: Positions,
+    touched: NDArray[np.bool_],
+) -> tuple[NDArray[np.bool_], list[Notice]]:
+    """Which targets lie on a chromosome with no signal, and an account of all that did not meet."""
+    places, own = pd.factorize(placement.targets["chrom"])
+    known = {*map(chromosome_key, tally.chromosomes)}
+    absent = np.array([chromosome_key(name) not in known for name in own])[places]
+    beyond = placement.targets["start"].to_numpy() >= lengths
+    outside = ~beyond & ((placement.reach[0] < 0) | (placement.reach[1] > lengths))
     outcome = "counted as missing" if source.has_gaps else "got the background throughout"
+    overhang = "counted as missing" if source.stops_at_ends else "got the background"
+    notices = []
     for rows, text in (
         (absent, f"lay on a chromosome with no signal, and {outcome}"),
         (beyond, f"lay past a chromosome's end, as in another assembly, and {outcome}"),
-        (outside, "had windows past a chromosome's end, which got the background"),
+        (outside, f"had windows past a chromosome's end, which {overhang}"),
     ):
-        if rows.any():
-            names = tuple(placement.targets["name"][rows])
-            notices.append(Notice(f"{count(len(names), 'target')} {text}.", names))
+        names = placement.targets["name"][rows]
+        notices += notice_of(f"{count(len(names), 'target')} {text}.", names)
     if bare := int(np.count_nonzero(~touched & ~absent & ~beyond)):
         notices.append(Notice(f"{count(bare, 'target')} had no signal in any window."))
     return absent | beyond, notices
