@@ -74,8 +74,7 @@ class BedFile:
     def first_base(self) -> int:
         """What the file calls a chromosome's first base."""
         if self.kind == "cov":  # Bismark gives a cytosine's position twice, unless --zero_based.
-            merged = "merged_cpg" in self.table.path.name.lower()
-            return int(merged or self.table.preview(1)[0] == self.table.preview(2)[0])
+            return int(self.table.preview(1)[0] == self.table.preview(2)[0] or _are_merged(self))
         if not (width := self.columns.find("width")):
             return int(self.columns.counts_from_one)
         cells = (self.table.preview(n - 1)[0] for n in (*self.columns.place[1:], width))
@@ -298,6 +297,21 @@ def _is_bismark(cells: Sequence[str]) -> bool:
     # MethylDackel writes the same columns, with the percentage rounded down.
     agree = abs(percent * (yes + no) - 100 * yes) <= yes + no
     return len(cells) == 6 and end - start <= 2 and agree
+
+
+def _are_merged(bed: BedFile) -> bool:
+    """Whether `157 158` is Bismark's merged CpG, counted from 1, and not a cytosine from 0.
+
+    The two cytosines of a CpG touch, if both have reads. Merged CpGs never start side by side, and
+    only their percentages are written to six decimals.
+    """
+    start, end, yes, no = bed.top_numbers(2, 3, 5, 6)
+    if (end - start > 1).any() or (np.diff(start) == 1).any():
+        return False
+    path = bed.table.path
+    is_deep = genomic_suffix(path) == "cov" and np.count_nonzero(yes + no >= 5) >= _ROWS_TO_JUDGE
+    six_decimals = any(re.fullmatch(r"\d+[.,]\d{6}", cell) for cell in bed.table.preview(3))
+    return six_decimals or is_deep or "merged_cpg" in path.name.lower()
 
 
 def _is_cytosine(cells: Sequence[str]) -> bool:
