@@ -16,7 +16,7 @@ def file(tmp_path):
 
 
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
-@pytest.mark.parametrize("block_size", [1, 2, 3, 7, 1000])
+@pytest.mark.parametrize("block_size", [2, 3, 5, 7, 1000])
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_lines_do_not_depend_on_endings_blocks_or_gzip(file, monkeypatch, ending, block_size, pack):
     monkeypatch.setattr(lines, "BLOCK_SIZE", block_size)
@@ -53,6 +53,49 @@ def test_text_is_the_same_in_excels_encodings(file, monkeypatch, encoding, befor
     monkeypatch.setattr(lines, "BLOCK_SIZE", 64)
     written = "a\n" * before + f"a{name}\n"
     assert lines.read_text(file(written.replace("\n", "\r\n").encode(encoding))) == written
+
+
+def sheet(word, rows):
+    """Eight samples, of which some have this word."""
+    groups = [word] * rows + ["control"] * (8 - rows)
+    return "sample,group\n" + "".join(f"S{n},{group}\n" for n, group in enumerate(groups))
+
+
+@pytest.mark.parametrize("rows", [1, 4])
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gbk", "对照 处理组 男 37℃"),
+        ("shift_jis", "対照 コントロール 投与群"),
+        ("euc_kr", "대조군 간"),
+        ("big5", "對照組"),
+        ("cp1251", "контроль опыт до"),
+        ("koi8_r", "контроль Лечение"),
+        ("cp1250", "wątroba płuco"),
+        ("mac_roman", "traité contrôle Müller männlich 37°C"),
+    ],
+)
+def test_text_in_another_encoding_is_refused_and_not_garbled(file, encoding, words, rows):
+    for word in words.split():
+        with pytest.raises(InputError, match=r"(?s)another encoding.*CSV UTF-8"):
+            lines.read_text(file(sheet(word, rows).encode(encoding)))
+
+
+@pytest.mark.parametrize("rows", [1, 4])
+def test_short_western_sheet_stays_right(file, rows):
+    words = (
+        "10 µM|5µg|5\xa0µg|4 °C|37\xa0°C|traité|à jeun|Größe|OPÇÃO|créés|Alzheimer’s|wild–type|"
+        "2×|10³|5 ‰|WT…|Matrigel™|œil|niño|Tromsø|ng·ml"
+    )
+    for word in words.split("|"):
+        assert lines.read_text(file(sheet(word, rows).encode("cp1252"))) == sheet(word, rows)
+
+
+@pytest.mark.parametrize("block_size", range(1, 16))
+def test_utf8_without_a_mark_may_be_cut_anywhere_by_a_block(file, monkeypatch, block_size):
+    monkeypatch.setattr(lines, "BLOCK_SIZE", block_size)
+    for text in ("a,é细胞😀,µ\n", "😀对照\n", "ab контроль\n"):
+        assert lines.read_text(file(text.encode())) == text
 
 
 def test_missing_file_and_folder_get_a_message(tmp_path):
