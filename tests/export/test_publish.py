@@ -106,6 +106,24 @@ def test_folder_goes_beside_a_jekyll_site_without_switching_jekyll_off(remote):
     assert remote.files() == {**theirs, **one, "studies/two/index.html": "two"}
 
 
+@pytest.mark.parametrize(
+    ("name", "folder", "hidden"),
+    [
+        ("_pilot/index.html", "one", "one/_pilot"),
+        ("#1 early/index.html", "one", "one/#1 early"),
+        ("pictures/_plan.png", "one", "one/pictures/_plan.png"),
+        ("a_b/index.html", "_studies/one", "_studies"),
+    ],
+)
+def test_name_that_jekyll_would_hide_is_refused_unless_it_is_off(remote, name, folder, hidden):
+    remote.add_by_hand({"index.md": "the lab's"})
+    with pytest.raises(InputError, match=rf"Jekyll would hide {hidden}\.\n"):
+        remote.plan({**SITE, name: "report"}, folder=folder)
+    remote.add_by_hand({".nojekyll": ""})
+    remote.plan({**SITE, name: "report"}, folder=folder).push()
+    assert f"{folder}/{name}" in remote.files()
+
+
 @pytest.mark.parametrize("drop_history", [False, True])
 def test_push_by_someone_else_in_the_meantime_is_not_lost(remote, drop_history):
     remote.plan(SITE).push()

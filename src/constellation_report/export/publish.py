@@ -22,6 +22,8 @@ RECORD = ".constellation-report-published"
 _PUBLISHER = "/publisher "
 """Starts a line of the record that names no file."""
 _MESSAGE = "Publish reports with constellation-report "
+_JEKYLL_HIDES = re.compile(r"(?:(?:.*?/)??(?:[_.#~][^/]*|[^/]*~)|node_modules|vendor)(?=/|$)")
+"""A path up to the first name that Jekyll leaves out."""
 LARGEST_FILE = 100 * 2**20
 """GitHub refuses a push that holds a larger file."""
 
@@ -120,9 +122,11 @@ def prepare(
     earlier = {key, *(str(root / name) for name in record)}
     theirs = {path: entry for path, entry in before.items() if path not in earlier}
     _refuse_to_overwrite(theirs, ours, branch)
-    # Jekyll would hide folders that start with "_", but a site that is already there may need it.
-    if before.keys() <= {"CNAME"}:
+    # A site that is already there may need Jekyll.
+    if theirs.keys() <= {"CNAME"}:
         ours[".nojekyll"] = branch.store_text("")
+    elif ".nojekyll" not in theirs:
+        _refuse_hidden(ours.keys() - {key}, branch)
     tree = theirs | ours
     return Publication(
         branch=branch,
@@ -205,6 +209,17 @@ def _refuse_to_overwrite(theirs: Tree, ours: Tree, branch: RemoteBranch) -> None
             f"branch {branch.name} already holds {examples(in_the_way)}, "
             "which this program did not publish and will not replace.",
             "Publish beside it with --folder NAME, or remove it from the branch.",
+            path=branch.address,
+        )
+
+
+def _refuse_hidden(paths: Iterable[str], branch: RemoteBranch) -> None:
+    if hidden := sorted({found[0] for path in paths if (found := _JEKYLL_HIDES.match(path))}):
+        raise InputError(
+            f"branch {branch.name} holds another site, so GitHub Pages runs Jekyll on it, and "
+            f"Jekyll would hide {examples(hidden)}.",
+            "Rename it, with a letter or digit at both ends. Or, if that site needs no Jekyll, add "
+            "an empty file .nojekyll to the branch.",
             path=branch.address,
         )
 
