@@ -169,7 +169,7 @@ class Heatmap:
             picture = values[own] if len(own) <= most else resample_rows(values, own, most)
             plot.add_picture(
                 "cells" if "x" in across else "strips",
-                margins.cells_image(picture, scale, self.style),
+                margins.cells_picture(picture, scale, self.style),
                 {**across, "y": first, "y2": last - EDGE},
             )
 
@@ -243,7 +243,7 @@ class Heatmap:
         for bar in columns.above:
             values = bar.values[None, shown.start : shown.stop]
             corners = {"px": 0, "px2": plot.width, "py": y - 0.75 * em, "py2": y}
-            plot.add_picture("bars", margins.cells_image(values, bar.scale, self.style), corners)
+            plot.add_picture("bars", margins.cells_picture(values, bar.scale, self.style), corners)
             title = shorten(bar.scale.title, plot.width, self.style.small)
             plot.add_text(
                 "bar_titles", [{"px": plot.width / 2, "py": y - 1.35 * em, "text": title}]

@@ -11,7 +11,6 @@ from constellation_report.charts.lettering import (
     shorten_apart,
     text_width,
     tick_label,
-    widest,
     wrap,
 )
 from constellation_report.charts.palette import COLOURS, ColourScale
@@ -134,9 +133,10 @@ def _swatches(key: Swatches, style: Style, room: float, place: Spec) -> tuple[Sp
         labels = shorten_apart([entry.label for entry in entries], share, style.small)
     title = wrap(key.title, room, style.small)
     heading = text_width(title, style.small) + 0.6 * em * bool(title)
+    widths = [text_width(label, style.small) for label in labels]
 
     def width_in(columns: int) -> float:
-        return sum(widest(labels[n::columns], style.small) + lead + gap for n in range(columns))
+        return sum(max(widths[n::columns]) + lead + gap for n in range(columns))
 
     counts = range(min(len(entries), 20), 0, -1)
     columns = next((n for n in counts if width_in(n) - gap <= room), 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, Literal
 
@@ -13,13 +14,13 @@ from PIL import Image
 from constellation_report.charts.keys import Swatch
 from constellation_report.charts.lettering import shorten_apart, text_width, widest
 from constellation_report.charts.palette import COLOURS, ColourScale, ink_on, rgb
-from constellation_report.charts.plot import Plot
+from constellation_report.charts.plot import Plot, picture_url
 from constellation_report.charts.style import Style
 
 EDGE = 1e-4
 """A run of rows ends this far short of the next, which leaves its scale room for a gap."""
 _MOST_JOINS = 400
-_LEAST_PRINT_PIXELS = 1200
+_LEAST_PRINT_PIXELS = 720
 _MOST_ENLARGED = 8
 
 
@@ -114,15 +115,24 @@ def runs(groups: Sequence[Group], total: int) -> list[tuple[int, int]]:
     return list(pairwise(accumulate([group.size for group in groups] or [total], initial=0)))
 
 
-def cells_image(values: NDArray[np.floating], scale: ColourScale, style: Style) -> Image.Image:
+def cells_picture(values: NDArray[np.floating], scale: ColourScale, style: Style) -> str:
     levels = scale.levels(values)
     # PDF viewers blur a small picture as they enlarge it; a browser can be told not to.
     for axis, size in enumerate(() if style.interactive else values.shape):
         levels = levels.repeat(np.clip(_LEAST_PRINT_PIXELS // size, 1, _MOST_ENLARGED), axis=axis)
-    image = Image.fromarray(levels)
-    image.putpalette(scale.table.tobytes())
+    encode = _encoded_row if len(levels) == 1 else _encoded
+    return encode(levels.tobytes(), levels.shape[1], scale.table.tobytes())
+
+
+def _encoded(levels: bytes, width: int, palette: bytes) -> str:
+    image = Image.frombytes("P", (width, len(levels) // width), levels)
+    image.putpalette(palette)
     # A palette would be most of a small picture's file.
-    return image if levels.size > len(scale.table) else image.convert("RGB")
+    return picture_url(image if 3 * len(levels) > len(palette) else image.convert("RGB"))
+
+
+# A page's heatmaps show the same rows in several orders and widths.
+_encoded_row = lru_cache(1024)(_encoded)
 
 
 def side_width(side: Side, style: Style, size: float) -> float:

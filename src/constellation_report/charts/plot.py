@@ -143,11 +143,8 @@ class Plot:
         dy = {"expr": "-datum.lift"}
         self.add(layer, "text", lifted, fontSize=size, lineHeight=pitch, dy=dy, **look)
 
-    def add_picture(self, layer: str, image: Image, corners: Row, **look: Any) -> None:
-        """Stretch a picture between two corners."""
-        buffer = io.BytesIO()
-        image.save(buffer, "PNG")
-        url = "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+    def add_picture(self, layer: str, url: str, corners: Row, **look: Any) -> None:
+        """Stretch a picture from `picture_url` between two corners."""
         self.add(
             layer, "image", [{**corners, "url": url}], aspect=False, **{"smooth": False, **look}
         )
@@ -225,6 +222,12 @@ class Plot:
             crowded = {line for line, a, b in taken if a < left + width + 3 and left < b + 3}
             taken.append((min(set(range(len(texts))) - crowded), left, left + width))
         return ["\n" * line + text for (line, _, _), text in zip(taken, texts, strict=True)]
+
+
+def picture_url(image: Image) -> str:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG")
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def titled(title: str, subtitle: str, width: float, style: Style) -> Spec:

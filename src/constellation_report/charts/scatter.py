@@ -14,7 +14,7 @@ from constellation_report.charts.chart import Row
 from constellation_report.charts.keys import Swatches
 from constellation_report.charts.lettering import shorten_apart, text_width
 from constellation_report.charts.palette import COLOURS, rgb
-from constellation_report.charts.plot import Axis, Plot
+from constellation_report.charts.plot import Axis, Plot, picture_url
 from constellation_report.charts.style import Style
 from constellation_report.charts.ticks import round_range
 
@@ -111,9 +111,8 @@ class Scatter:
             plot.add("clouds", "point", clouds, filled=False, opacity=opacity, **dots)
         elif total > _MOST_VECTOR_POINTS:
             frame = {"px": 0, "px2": width, "py": 0, "py2": height}
-            plot.add_picture(
-                "picture", self._picture(plot, across), frame, smooth=True, opacity=opacity
-            )
+            picture = picture_url(self._picture(plot, across))
+            plot.add_picture("picture", picture, frame, smooth=True, opacity=opacity)
         else:
             rows = [row for each in self.points if not each.prominent for row in _rows(each)]
             plot.add("points", "circle", rows, channels=keys, size=across**2, opacity=opacity)

@@ -55,8 +55,9 @@ def tsv_chunks(frame: pd.DataFrame) -> Iterator[bytes]:
 def _text_column(column: pd.Series) -> list[bytes]:
     if column.dtype.kind in "iu" and not column.hasnans:
         return orjson.dumps(column.tolist())[1:-1].split(b",")
-    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return [b"" if missing else _text_cell(value) for value, missing in cells]
+    texts = list(map(str, column.to_numpy(object, na_value="").tolist()))
+    is_plain = not (_NEEDS_QUOTES.search("".join(texts)) or any(map(FORMULA.match, texts)))
+    return list(map(str.encode if is_plain else _text_cell, texts))
 
 
 def _text_cell(value: object) -> bytes:

@@ -172,15 +172,17 @@ def _sheet(frame: pd.DataFrame, name: str) -> tuple[pd.DataFrame, str, SheetOpti
 
 
 def _cells(values: pd.Series) -> NDArray[Any]:
-    """Excel has no number for infinity, so that is written as text."""
     if values.dtype == float and not np.isinf(values).any():
         return values.to_numpy()
-    cells = values.to_numpy(object, na_value=None).tolist()
-    return np.array([c if _is_plain(c) else _text_cell(str(c)) for c in cells], object)
+    return np.array(list(map(_cell, values.to_numpy(object, na_value=None).tolist())), object)
 
 
-def _is_plain(cell: object) -> bool:
-    return cell is None or (isinstance(cell, int | float) and math.isfinite(cell))
+def _cell(value: object) -> object:
+    """Excel has no number for infinity, so that is written as text."""
+    if isinstance(value, str):
+        return _text_cell(value)
+    is_plain = value is None or (isinstance(value, int | float) and math.isfinite(value))
+    return value if is_plain else _text_cell(str(value))
 
 
 def _text_cell(text: str) -> str:
