@@ -130,6 +130,7 @@ def test_new_title_and_map_compute_nothing_and_give_a_fresh_builds_bytes(tmp_pat
     with pytest.MonkeyPatch.context() as patch:
         for analysis in ANALYSES:
             patch.setattr(type(analysis), "load", None)
+        patch.setattr("constellation_report.analyses.constellation.mapping.Kernels", None)
         again = constellation_report.build(root, jobs=1)
     fresh = constellation_report.build(root, out=tmp_path / "fresh", jobs=1, force=True)
     assert again.built == ("report",)

@@ -42,8 +42,8 @@ def test_only_what_can_change_a_statistic_computes_it_again(
 
 
 def test_damaged_result_is_computed_again(root, quick_build, computed):
-    [kept] = (cache_folder() / "results").iterdir()
-    kept.write_bytes(kept.read_bytes()[:20])
+    for kept in (cache_folder() / "results").iterdir():
+        kept.write_bytes(kept.read_bytes()[:20])
     quick_build(write(root, {OWN: "title: New"}))
     assert computed
 
@@ -52,7 +52,8 @@ def test_damaged_result_is_computed_again(root, quick_build, computed):
 @pytest.mark.parametrize("opened", [".", "*"])
 def test_result_that_others_could_have_written_is_not_read(root, quick_build, computed, opened):
     folder = cache_folder() / "results"
-    (folder if opened == "." else next(folder.iterdir())).chmod(0o777)
+    for path in [folder] if opened == "." else folder.iterdir():
+        path.chmod(0o777)
     quick_build(write(root, {OWN: "title: New"}))
     assert computed
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -141,8 +141,9 @@ def build_comparison(comparison: Comparison, out: Path, workers: Workers, cores:
     with open_press(cores) as press:
         from constellation_report.report.write import write_report
 
+        workers = replace(workers, keep=comparison.cache.kept)
         report = _report(comparison, workers)
-        write_report(report, out, press, workers.progress, comparison.cache.kept)
+        write_report(report, out, press, workers)
     results = {name: dict(one.for_overview) for name, one in report.sections.items()}
     record = {"version": __version__, "sections": results}
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE

@@ -1,4 +1,4 @@
-"""Results and figures, kept so that a new title computes and draws nothing again.
+"""Results, distances and figures, kept so that a new title computes and draws nothing again.
 
 They are pickles that may name samples. So they lie in a folder of the user's cache that nobody else
 can open, and never in a project or a site, which may be a stranger's or be published.
@@ -11,9 +11,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any, TypeVar
 
-from constellation_report.atomic import drafted
 from constellation_report.project.places import real
 from constellation_report.resources import cache_folder
 from constellation_report.runtime.program import digest
@@ -58,10 +58,11 @@ class ResultCache:
     def put(self, key: str, result: Any) -> None:
         if self.folder is None:
             return
-        with suppress(OSError), drafted(self.folder / digest(self.scope, key)) as draft:
-            draft.touch(0o600)
-            with draft.open("wb") as stream:
-                pickle.dump(result, stream, pickle.HIGHEST_PROTOCOL)
+        # Only this user can open the draft. One that a killed build leaves is trimmed in time.
+        with suppress(OSError):
+            with NamedTemporaryFile(dir=self.folder, delete=False) as draft:
+                pickle.dump(result, draft, pickle.HIGHEST_PROTOCOL)
+            Path(draft.name).replace(self.folder / digest(self.scope, key))
 
     def kept(self, key: str, compute: Callable[[], R]) -> R:
         if (result := self.get(key)) is None:

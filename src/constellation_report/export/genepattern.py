@@ -123,7 +123,7 @@ def _draft_report(
                 for role, (path,) in files.items()
             ),
         )
-        write_report(report, folder, press, workers.progress)
+        write_report(report, folder, press, workers)
     return result
 
 

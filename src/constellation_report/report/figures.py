@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import closing, contextmanager
 from functools import partial
@@ -20,7 +20,7 @@ from constellation_report.charts.journals import PIXELS_PER_MM, Journal
 from constellation_report.charts.svg import render_pdf, render_svg, vega_bundle
 from constellation_report.runtime.processes import process_pool, room_for_processes, variable_set
 from constellation_report.runtime.program import digest
-from constellation_report.runtime.progress import Progress
+from constellation_report.runtime.workers import Keep, Workers
 
 if TYPE_CHECKING:
     import pyvips
@@ -31,8 +31,6 @@ Press: TypeAlias = Executor
 """The processes that draw figures."""
 Files: TypeAlias = dict[str, bytes]
 """A figure's, by their suffixes."""
-Keep: TypeAlias = Callable[[str, Callable[[], Files]], Files]
-"""Gives the files that it keeps under a key, or else makes and keeps them."""
 
 _MOST_PROCESSES = 4
 _PROCESS_BYTES = 300 * 2**20
@@ -66,20 +64,19 @@ def writing_figures(
     folder: Path,
     journal: Journal,
     press: Press | None,
-    progress: Progress,
-    keep: Keep | None,
+    workers: Workers,
 ) -> Iterator[None]:
     """Write the figures while the caller does other work."""
     folder.mkdir(exist_ok=True)
     waits = []
     for figure in figures:
         spec = figure.draw(journal.style).to_dict()
-        write = partial(_write, spec, folder / figure.name, journal, keep)
+        write = partial(_write, spec, folder / figure.name, journal, workers.keep)
         waits.append(press.submit(write).result if press else write)
     yield
     for done, wait in enumerate(waits, 1):
         wait()
-        progress("Drawing figures", done, len(waits))
+        workers.progress("Drawing figures", done, len(waits))
 
 
 def _fill_cache() -> None:
@@ -91,12 +88,12 @@ def _warm_up() -> None:
     print_figure(render_svg({"mark": "point"}), Journal(10, 8, 7))
 
 
-def _write(spec: dict[str, Any], stem: Path, journal: Journal, keep: Keep | None) -> None:
+def _write(spec: dict[str, Any], stem: Path, journal: Journal, keep: Keep) -> None:
     def draw() -> Files:
         return print_figure(render_svg(spec), journal)
 
     key = digest(orjson.dumps(spec, option=orjson.OPT_SERIALIZE_NUMPY), journal)
-    for suffix, contents in (keep(key, draw) if keep else draw()).items():
+    for suffix, contents in keep(key, draw).items():
         stem.with_name(f"{stem.name}.{suffix}").write_bytes(contents)
 
 

@@ -12,23 +12,21 @@ from constellation_report import __version__
 from constellation_report.charts.journals import JOURNALS
 from constellation_report.report import summary
 from constellation_report.report.contents import Report
-from constellation_report.report.figures import Keep, Press, writing_figures
+from constellation_report.report.figures import Press, writing_figures
 from constellation_report.report.page import render_page
 from constellation_report.report.tables import write_tables
 from constellation_report.runtime.program import library_versions
-from constellation_report.runtime.workers import Progress
+from constellation_report.runtime.workers import Workers
 
 
-def write_report(
-    report: Report, out: Path, press: Press | None, progress: Progress, keep: Keep | None = None
-) -> None:
+def write_report(report: Report, out: Path, press: Press | None, workers: Workers) -> None:
     sections = report.sections.values()
     out.mkdir(parents=True, exist_ok=True)
     tables = [table for section in sections for table in section.tables]
     figures = [figure for section in sections for figure in section.figures]
     record = provenance(report)
     journal = JOURNALS[report.journal]
-    with writing_figures(figures, out / "figures", journal, press, progress, keep):
+    with writing_figures(figures, out / "figures", journal, press, workers):
         write_tables(tables, out)
         if report.folder:
             shutil.copyfile(out / "tables" / "tables.xlsx", out / report.workbook)

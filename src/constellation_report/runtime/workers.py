@@ -28,6 +28,16 @@ class Sharing(Protocol):
         """How many comparisons are computing at this moment."""
 
 
+class Keep(Protocol):
+    """Gives what an earlier build left under a digest of all that it depends on, or computes it."""
+
+    def __call__(self, key: str, compute: Callable[[], R]) -> R: ...
+
+
+def _keep_nothing(key: str, compute: Callable[[], R]) -> R:
+    return compute()
+
+
 class RecentResults:
     """Sharing between comparisons that run one after another, in bounded memory."""
 
@@ -61,6 +71,7 @@ class Workers:
     sharing: Sharing = field(default_factory=RecentResults, repr=False)
     remote: bool = False
     """Whether the executor's workers are other processes."""
+    keep: Keep = _keep_nothing
 
     @property
     def here(self) -> Workers:

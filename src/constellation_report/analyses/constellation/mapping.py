@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from constellation_report.analyses.constellation.result import (
 from constellation_report.analyses.constellation.settings import MAP_SETTINGS, ConstellationSettings
 from constellation_report.analyses.constellation.themes import name_groups, strongest_first
 from constellation_report.notices import Notice, count
+from constellation_report.runtime.program import digest
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats.bandwidth import cross_validated
 from constellation_report.stats.circle_layout import layout
@@ -61,8 +63,11 @@ def _map(
     table = table[(table["strength"] > 0) & table.index.isin(found.selected or table.index)]
     table = table.sort_values(["strength", "gene_set"], ascending=[False, True])
     names, mapped = _placed(table, found, top_n, distinct), min(top_n, len(table))
+    # In order of strength, the sets are the same whatever `top_n` is, and so are measured once.
+    strongest = table.index[table.index.isin(names)]
+    places = strongest.get_indexer(names)
+    distances = _distances(found, strongest, workers)[np.ix_(places, places)]
     table = table.loc[names]
-    distances = _distances(found, names, workers)
     angles, stress = layout(distances, mapped)
     themes = table["theme"][:mapped].where(np.full(mapped, distinct))
     nodes = table.assign(
@@ -102,7 +107,8 @@ def _distances(found: TestedSets, names: pd.Index, workers: Workers) -> Floats:
         assert found.leading_edges is not None
         return 1 - jaccard(found.leading_edges[found.gene_sets.names.get_indexer(names)])
     scores = found.adjusted.loc[names].sort_index(axis=1).to_numpy(dtype=float)
-    return 1 - np.nan_to_num(_pairwise_nmi(scores, workers))
+    key = digest("pairwise NMI", scores.shape, sha256(scores.tobytes()).digest())
+    return 1 - np.nan_to_num(workers.keep(key, partial(_pairwise_nmi, scores, workers)))
 
 
 def _distinct_first(table: pd.DataFrame, found: TestedSets, most: int) -> pd.Index:
@@ -120,7 +126,8 @@ def _distinct_first(table: pd.DataFrame, found: TestedSets, most: int) -> pd.Ind
             if (row := next((row for row in queue if not is_copy[row]), None)) is not None:
                 taken.append(row)
                 queues.append(queue)
-                listings = sets_by_gene[members[[row]].indices].indices
+                genes = members.indices[members.indptr[row] : members.indptr[row + 1]]
+                listings = sets_by_gene[genes].indices
                 shared = np.bincount(listings, minlength=len(table))
                 is_copy |= shared > NEAR_COPY * (sizes + sizes[row] - shared)
     return table.index[taken].append(table.index.delete(taken))[:most]
