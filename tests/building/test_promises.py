@@ -14,7 +14,7 @@ import constellation_report
 from constellation_report.analyses.registry import ANALYSES
 from constellation_report.charts.svg import render_svg
 from constellation_report.report import figures
-from tests.projects import COMMAND, cls, contents, gct, gmt, run, sheet_study, write
+from tests.projects import COMMAND, cls, contents, gct, gmt, run, sheet, sheet_study, write
 
 SETTINGS = """
 compare: each-against-rest
@@ -135,6 +135,16 @@ def test_new_title_and_map_compute_nothing_and_give_a_fresh_builds_bytes(tmp_pat
     fresh = constellation_report.build(root, out=tmp_path / "fresh", jobs=1, force=True)
     assert again.built == ("report",)
     assert contents(again.site, TEXT) == contents(fresh.site, TEXT)
+
+
+def test_comparisons_of_the_same_samples_share_the_figures_of_them(tmp_path, monkeypatch):
+    root, drawn = sheet_study(tmp_path, "compare: each-against-rest"), []
+    (root / "data/samples.csv").write_text(re.sub(",b.*", "", sheet()))
+    monkeypatch.setattr(figures, "render_svg", lambda spec: drawn.append(spec) or render_svg(spec))
+    reports = constellation_report.build(root, jobs=1, force=True).comparisons
+    pictures = [(one.folder / "figures/sample_pca.svg").read_text() for one in reports]
+    assert pictures == pictures[:1] * 3
+    assert sum("principal components" in spec["description"] for spec in drawn) == 1
 
 
 def test_new_title_draws_only_the_figures_that_change(tmp_path, monkeypatch):

@@ -31,7 +31,8 @@ class ResultCache:
     folder: Path | None = None
     scope: str = ""
     """Of the program and the project's folder: a copy that is built as a check must compute."""
-    reuse: bool = True
+    since: float = 0
+    """What was kept before this time is not used."""
 
     @classmethod
     def open(cls, program: str, root: Path, site: Path, *, reuse: bool) -> "ResultCache":
@@ -40,16 +41,19 @@ class ResultCache:
             if not any(folder.is_relative_to(real(place)) for place in (root, site)):
                 folder.mkdir(0o700, parents=True, exist_ok=True)
                 if _is_private(folder, folder.stat()):
-                    return cls(folder, digest(program, str(real(root))), reuse)
+                    return cls(
+                        folder, digest(program, str(real(root))), 0 if reuse else time.time()
+                    )
         return cls()
 
     def get(self, key: str) -> Any | None:
-        if self.folder is None or not self.reuse:
+        if self.folder is None:
             return None
         file = self.folder / digest(self.scope, key)
         # A damaged pickle can fail with any exception.
         with suppress(Exception), file.open("rb") as stream:
-            if _is_private(file, os.fstat(stream.fileno())):
+            status = os.fstat(stream.fileno())
+            if _is_private(file, status) and status.st_mtime > self.since:
                 result = pickle.load(stream)
                 file.touch()
                 return result

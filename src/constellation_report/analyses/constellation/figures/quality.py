@@ -33,31 +33,39 @@ TITLES = {
 
 @dataclass(frozen=True)
 class Classes:
-    """The samples as every figure groups, orders and colours them."""
+    """The samples as every figure groups, orders and colours them.
+
+    Among more than two classes, each has the same colour whichever is the target.
+    """
 
     design: Design
     names: list[str]
-    """The target, then the other classes; none for a measure."""
+    """None for a measure."""
+    colours: list[str]
     codes: NDArray[np.intp]
     """Each sample's place in `names`."""
     order: NDArray[np.intp]
     """The samples by class, or by the measure."""
 
     @classmethod
-    def of(cls, design: Design) -> "Classes":
+    def of(cls, design: Design, *, target_first: bool = True) -> "Classes":
+        """Without `target_first`, comparisons of each class with the rest get the same figures."""
         if design.reference is None:
             order = np.argsort(design.values, kind="stable")
-            return cls(design, [], np.zeros_like(order), order)
+            return cls(design, [], [], np.zeros_like(order), order)
         pair = (design.reference, design.target)
         own = list(design.classes or (pair[int(value)] for value in design.values))
-        names = [design.target, *in_natural_order(set(own) - {design.target})]
+        led = [design.target, *in_natural_order(set(own) - {design.target})]
         if contrast := design.interaction:
             levels = design.columns[contrast.column]
             own = [f"{name}, {level}" for name, level in zip(own, levels, strict=True)]
-            cells = (f"{n}, {level}" for level in (contrast.first, contrast.second) for n in names)
-            names = [cell for cell in cells if cell in own]
+            cells = (f"{n}, {level}" for level in (contrast.first, contrast.second) for n in led)
+            led = [cell for cell in cells if cell in own]
+        coloured = led if contrast or len(led) == 2 else in_natural_order(led)
+        names = led if target_first else coloured
+        colours = [category(coloured.index(name)) for name in names]
         codes = pd.Index(names).get_indexer(own)
-        return cls(design, names, codes, np.argsort(codes, kind="stable"))
+        return cls(design, names, colours, codes, np.argsort(codes, kind="stable"))
 
     def columns(self) -> Columns:
         """The samples as a heatmap's columns, in `order`."""
@@ -65,15 +73,16 @@ class Classes:
         return Columns(
             [str(sample) for sample in design.samples[self.order]],
             count(len(self.order), "sample"),
-            [Group(name, sizes[n], category(n)) for n, name in enumerate(self.names)],
+            list(map(Group, self.names, sizes, self.colours)),
             above=[Values(design.values[self.order], measure_scale(design))] * design.continuous,
         )
 
     def strips(self, values: NDArray[np.float64], axis: Axis) -> Scatter:
         """A value for each sample, as a line of points for each class."""
-        own = [self.codes == n for n in range(len(self.names) or 1)]
+        names, colours = self.names or ["All"], self.colours or [category(0)]
+        own = [self.codes == n for n in range(len(names))]
         return Scatter.by_condition(
-            [(name, category(n), values[own[n]]) for n, name in enumerate(self.names or ["All"])],
+            [(names[n], colours[n], values[each]) for n, each in enumerate(own)],
             axis,
             tips=[self.design.samples[each].astype(str).tolist() for each in own],
         )
@@ -128,7 +137,7 @@ def draw_pca(design: Design, qc: SampleQuality, by: Sequence[int], style: Style)
 
 def _colours(design: Design, place: int) -> tuple[NDArray[np.str_], Key]:
     """Each sample's colour by one of `colourings`, and the key to them."""
-    title, classes = colourings(design)[place], Classes.of(design)
+    title, classes = colourings(design)[place], Classes.of(design, target_first=False)
     values = design.columns[title] if place else design.values
     if place and values.dtype == object:
         names = in_natural_order(set(values))
@@ -148,7 +157,10 @@ def _colours(design: Design, place: int) -> tuple[NDArray[np.str_], Key]:
 
 def draw_library_sizes(design: Design, qc: SampleQuality, style: Style) -> Chart:
     """A bar for each sample, or with many a point."""
-    classes, sizes = Classes.of(design), qc.table["library_size"].to_numpy(float)
+    classes, sizes = (
+        Classes.of(design, target_first=False),
+        qc.table["library_size"].to_numpy(float),
+    )
     unit, name = (1e6, "millions") if sizes.max() >= 1e6 else (1e3, "thousands")
     axis = Axis(f"Library size ({name} of counts)", zero=True)
     description, title = "Each sample's library size.", _title("library_sizes", style)
@@ -172,7 +184,7 @@ def draw_library_sizes(design: Design, qc: SampleQuality, style: Style) -> Chart
 
 
 def draw_correlations(design: Design, correlations: pd.DataFrame, style: Style) -> Chart:
-    classes = Classes.of(design)
+    classes = Classes.of(design, target_first=False)
     values = correlations.to_numpy()[np.ix_(classes.order, classes.order)]
     columns = classes.columns()
     # Each sample's 1 with itself would take the colours that tell the others apart.
