@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,7 @@ GROUP_BAR = 1.25
 CAPTION = 1.4
 _WIDEST_CELL = 2.7
 _PANEL_WIDTHS = (7, 20)
+_NARROWEST = 4.8
 _LONE_PANEL_WIDTH = 30
 _HEIGHT = 39
 _STACKED_HEIGHT = 19
@@ -65,25 +66,63 @@ class Panel:
 
 
 def fitted(panels: Sequence[Panel], style: Style, *, square: bool) -> "Layout":
-    """To fit a page, rows close up, their names shrink and go, and last all type shrinks."""
+    """To fit a page, rows close up, their names shrink and go, and then all type shrinks.
+
+    Last, the panels are stripped to their cells and made narrow.
+    """
     tries = ((style.small, False), (style.small, True), (style.smallest, True))
     for size, tight in tries if len(panels[0].rows.names) else ():
         if (layout := Layout(panels, style, size, tight=tight, square=square)).fits:
             return layout
-    unnamed = Layout(panels, style, 0, tight=True, square=square)
-    if unnamed.crowded and style != style.shrunk:
+    layout = Layout(panels, style, 0, square=square)
+    if not layout.crowded:
+        return layout
+    if style != style.shrunk:
         return fitted(panels, style.shrunk, square=square)
-    return unnamed
+    if len(panels) == 1:
+        return layout
+    bare = [replace(panel, above=None) for panel in panels]
+    for title_lines in (4, 2, 1):
+        layout = Layout(bare, style, 0, narrow=True)
+        layout = Layout(_stripped(layout, title_lines), style, 0, narrow=True)
+        if not layout.crowded:
+            break
+    return layout
+
+
+def _stripped(layout: "Layout", title_lines: int) -> list[Panel]:
+    """Its panels with short titles, which no key repeats, and tick labels on the last line only."""
+    panels, width, em = layout.panels, layout.width, layout.em
+    titles = [panel.title for panel in panels]
+    room = title_lines * width
+    while max(line_count(wrap(title, width, em, bold=True)) for title in titles) > title_lines:
+        titles, room = shorten_apart([panel.title for panel in panels], room, em), room - em / 2
+    stripped = []
+    for n, (panel, title) in enumerate(zip(panels, titles, strict=True)):
+        scale, columns = panel.scale, panel.columns
+        if scale.title == panel.title:
+            scale = replace(scale, title="")
+        if n < (layout.lines - 1) * layout.across:
+            columns = replace(columns, ticks=dict.fromkeys(columns.ticks or (), ""))
+        stripped.append(replace(panel, title=title, scale=scale, columns=columns))
+    return stripped
 
 
 class Layout:
     """The widths and heights that follow from names of one `size`, or from none if it is 0."""
 
     def __init__(
-        self, panels: Sequence[Panel], style: Style, size: float, *, tight: bool, square: bool
+        self,
+        panels: Sequence[Panel],
+        style: Style,
+        size: float,
+        *,
+        tight: bool = True,
+        square: bool = False,
+        narrow: bool = False,
     ) -> None:
         self.panels, self.style, self.size = panels, style, size
-        self.tight, self.square = tight, square
+        self.tight, self.square, self.narrow = tight, square, narrow
         self.em, self.count, self.named = style.font, len(panels[0].values), size > 0
         self.shared = all(panel.rows is panels[0].rows for panel in panels)
         self.tree = min(TREE * self.em, style.width / 10)
@@ -185,7 +224,7 @@ class Layout:
         right = max(self.right(panel.rows) for panel in panels)
         gap = GAP_EMS * self.em + (axis + self.gutter if self.shared else left + right) + 2
         room = style.width - left - right - 3 + gap
-        least = _PANEL_WIDTHS[0] * self.em
+        least = (_NARROWEST if self.narrow else _PANEL_WIDTHS[0]) * self.em
         if panels[0].columns.fold:
             least = 1.1 * style.small * max(panel.values.shape[1] for panel in panels)
         across = plots_across(len(panels), room, least + gap)
@@ -212,10 +251,15 @@ class Layout:
         style, first = self.style, self.panels[0]
         columns = first.columns
         titles = (wrap(panel.title, self.width, self.em, bold=True) for panel in self.panels)
-        # A panel's title may stand over its key as well.
-        text = max(map(line_count, titles)) * style.line * (1 + bool(columns.ticks))
+        text = max(map(line_count, titles)) * style.line
         text += widest(self.headings(columns), self.heading_size)
-        ems = 2.0 + 4 * bool(columns.ticks) + 2 * (bool(columns.groups) + len(columns.above))
+        ems = 2.0 + 2 * (bool(columns.groups) + len(columns.above))
+        if columns.ticks:
+            ems += 0.9 if self.narrow else 2.5
+        if columns.ticks and any(panel.scale != first.scale for panel in self.panels):
+            keys = (wrap(panel.scale.title, self.width, style.small) for panel in self.panels)
+            text += max(line_count(key) * bool(key) for key in keys) * style.line
+            ems += 2.8
         ems += (PROFILE_HEIGHT + 1) * any(panel.above for panel in self.panels)
         groups = len(first.rows.groups) + len(columns.groups)
         once = _TITLE_AND_KEYS + TREE * bool(columns.tree) + min(groups / 2, 12)
