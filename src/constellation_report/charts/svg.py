@@ -30,6 +30,7 @@ import * as wholeVega from "https://cdn.jsdelivr.net/npm/vega@6.2.0/+esm";
 import * as wholeVegaLite from "https://cdn.jsdelivr.net/npm/vega-lite@6.4.1/+esm";
 Object.assign(globalThis, { vega: wholeVega, vegaLite: wholeVegaLite, vegaEmbed });
 """
+_BUNDLING_SECONDS = 20
 _V8_ADDRESS_SPACE = 128 * 2**30
 """V8 reserves 64 GB of addresses as it starts, and ends the process if it cannot."""
 # In JSON. XML cannot hold these characters, and vl-convert ends the process if it measures one.
@@ -72,17 +73,26 @@ def font_faces() -> str:
 def vega_bundle() -> str:
     """A script that defines `vega`, `vegaLite` and `vegaEmbed`.
 
-    Bundling takes a second, so the result is kept where the cache folder can be written.
+    Bundling takes a second, so the result is kept where the cache folder can be written, and a
+    process waits for another that has begun.
     """
+    from filelock import FileLock
+
     key = digest(library_versions().get("vl-convert-python"), BUNDLED)
     path = cache_folder() / f"vega-{key[:16]}.js"
     with suppress(OSError):
+        if not path.exists():
+            with FileLock(path.with_suffix(".lock"), timeout=_BUNDLING_SECONDS):
+                if not path.exists():
+                    with drafted(path) as draft:
+                        draft.write_text(_bundled(), encoding="utf-8")
         return path.read_text(encoding="utf-8")
+    return _bundled()
+
+
+def _bundled() -> str:
     modules = _converter().javascript_bundle(BUNDLED, vl_version=VEGA_LITE_VERSION)
-    bundle = f"(() => {{\n{modules}\n}})();"
-    with suppress(OSError), drafted(path) as draft:
-        draft.write_text(bundle, encoding="utf-8")
-    return bundle
+    return f"(() => {{\n{modules}\n}})();"
 
 
 def _drawn_by_quickjs(spec: str) -> str:
