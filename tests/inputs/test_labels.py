@@ -145,3 +145,18 @@ def test_measure_with_three_decimals_follows_its_sheets_convention(study, delimi
 def test_no_dose_is_a_control(study):
     study.write("samples.csv", sheet(["0h", "24h"] * 4))
     assert study.load().design.target == "24h"
+
+
+def test_geo_series_matrix_is_a_sheet(study):
+    def line(field, cells):
+        return "\t".join([field, *(f'"{cell}"' for cell in cells)]) + "\n"
+
+    states, ages = [f"disease state: {name}" for name in CLASSES], ["age: 50"] * 8
+    top = '!Series_title\t"A study"\n\n' + line("!Sample_title", SAMPLES)
+    top += line("!Sample_geo_accession", [f"GSM{n}" for n in range(8)])
+    top += line("!Sample_characteristics_ch1", states[:5] + ages[5:])
+    top += line("!Sample_characteristics_ch1", ages[:5] + states[5:])
+    table = line("ID_REF", [f"GSM{n}" for n in range(8)])
+    text = f"{top}!series_matrix_table_begin\n{table}!series_matrix_table_end\n"
+    design = study.write("samples.txt", text, instead_of="samples.csv").load().design
+    assert (design.classes, list(design.columns)) == (tuple(CLASSES), ["disease state"])

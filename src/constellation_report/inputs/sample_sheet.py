@@ -12,6 +12,7 @@ import pandas as pd
 
 from constellation_report.errors import InputError, Problems
 from constellation_report.formats.cls import Cls, is_cls, read_cls
+from constellation_report.formats.geo import read_series_samples
 from constellation_report.formats.names import (
     bare,
     caseless,
@@ -80,6 +81,8 @@ class SheetRows:
 def read_sheet(path: Path) -> Cls | Sheet:
     if is_cls(path):
         return read_cls(path)
+    if (described := read_series_samples(path)) is not None:
+        return Sheet(path, described)
     table = open_table(path)
     return Sheet(path, table.frame(), table.notices, "," if table.workbook else table.delimiter)
 
