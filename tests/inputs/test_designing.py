@@ -192,3 +192,16 @@ def test_words_that_a_pipeline_added_to_the_names_are_ignored():
 )
 def test_control_is_known_by_the_words_that_differ(control, target):
     assert design({"group": [control, target] * 6}).target == target
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        *("MYC EV", "MYC empty_vector", "TP53 GFP", "TP53-GFP GFP", "shTP53 shLuc", "primed naive"),
+        *("MCF7_OE MCF7_EV", "WT_OE WT_vector", "sgTP53 sgAAVS1", "treated Naïve", "PD1 IgG"),
+        *("EV PBS", "GFP WT", "EV WT", "naive sham", "shLuc parental", "GFP GFP-", "GFP+ unsorted"),
+        *("GFP noGFP", "GFP GFP_low", "EV lysate", "GFP mCherry", "Evening Morning"),
+    ],
+)
+def test_vectors_and_naive_are_controls_only_of_what_is_no_control(classes):
+    assert design({"group": classes.split() * 6}).target == classes.split()[0]

@@ -23,8 +23,18 @@ _CONTROL_NAME = re.compile(
     "|(si|sh|sg)?(ctrl|control|scr|scrambled?|nc|ntc?)|emptyvector|non?(treated|infected|tumou?r)"
     "|0(h|hrs?|hours?|d|days?|min|[nuμm]m|mg|gy)|(t|d|day|week|time)0"
 )
-
-
+# These are mostly controls, but beside one of those above they are what is studied.
+_LIKELY_CONTROL = re.compile(
+    "(p[a-z]+[0-9]*)?(ev|vec|vector|empty|emptyvec(tor)?)(only|alone)?|pcdna[0-9]*|plko1?|pbabe"
+    "|(si|sh|sg|ad|aav[0-9]?|lv)?(e?[gy]fp|rfp|mcherry|lacz|luc|luciferase|renilla)(only|alone)?"
+    "|sg(aavs1|rosa(26)?)|(si|sh|sg)?(non?target(ing)?|neg)|scramble[ds]?(si|sh)rna|igg|isotype"
+    "|na[iï]ve|resting|normoxi[ac]|(un|non?)(transfected|transduced|induced|irradiated|injured)"
+    "|pre|pretreatment|before"
+)
+# Beside GFP- or non-GFP, GFP names the cells that were sorted for it.
+_LACKING = re.compile(r"non?[\W_]*(.+)|(.+?)[\W_]*(?:[-–−]|neg|negative|minus|low?)", re.IGNORECASE)
+# Beside these, EV stands for extracellular vesicles.
+_SOURCE_OF_VESICLES = re.compile("(whole)?cells?|.*lysates?|wcl|plasma|serum|tissue|supernatant")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|.")
 _SHORTEST_MISSPELT = 5
 _MOST_COMPARED = 200
@@ -47,15 +57,35 @@ def in_order(classes: Iterable[str]) -> list[str]:
 
 
 def controls_last(classes: Sequence[str]) -> list[str]:
-    """In WT_DMSO and WT_drug, only the words that differ tell which is the control."""
+    return sorted(classes, key=control_ranks(classes).__getitem__)
+
+
+def control_ranks(classes: Sequence[str]) -> dict[str, tuple[bool, ...]]:
+    """The more surely a class is the others' control, the higher its rank."""
     words = {name: re.split(r"[\s_:]+|(?<=\w)-(?=\w)", name) for name in classes}
     uses = Counter(word for own in words.values() for word in set(own))
+    # In WT_DMSO and WT_drug, only the words that differ tell which is the control.
+    telling = {
+        name: " ".join(word for word in own if uses[word] < len(words))
+        for name, own in words.items()
+    }
+    spared = {found[1] or found[2] for name in classes if (found := _LACKING.fullmatch(name))}
+    spared = set(map(bare, spared))
+    if any(_SOURCE_OF_VESICLES.fullmatch(bare(own)) for own in telling.values()):
+        spared.add("ev")
 
-    def rank(name: str) -> tuple[bool, bool]:
-        own = " ".join(word for word in words[name] if uses[word] < len(words))
-        return is_control(name), is_control(own)
+    def is_likely(own: str) -> bool:
+        return (
+            "+" not in own
+            and bare(own) not in spared
+            and bool(_LIKELY_CONTROL.fullmatch(bare(own)))
+        )
 
-    return sorted(classes, key=rank)
+    ranks = {name: (is_control(name), is_control(own)) for name, own in telling.items()}
+    return {
+        name: (*rank, not rank[1] and is_likely(telling[name] or name))
+        for name, rank in ranks.items()
+    }
 
 
 def whole_numbers(cells: Iterable[str]) -> list[int]:
