@@ -150,6 +150,28 @@ def test_organism_is_found_from_its_ids(organism, kind):
     assert len(rows_in(match, "HALLMARK_OXIDATIVE_PHOSPHORYLATION")) > 15
 
 
+@pytest.mark.parametrize("name", ["human", "mouse", "rat", "zebrafish", "xenopus", "worm"])
+def test_symbols_with_no_capitals_keep_their_organism(name):
+    symbols = pq.read_table(find_organism(name).table)["symbol"].to_pylist()[::2]
+    usual, lower = (matched(ids, "hallmark") for ids in (symbols, [*map(str.lower, symbols)]))
+    assert lower.organism.name == name
+    assert rows_in(lower, "HALLMARK_P53_PATHWAY") == rows_in(usual, "HALLMARK_P53_PATHWAY")
+
+
+@pytest.mark.parametrize("name", ["rhesus", "pig", "cow", "dog", "chicken"])
+def test_symbols_spelled_as_human_ones_are_told_by_the_few_that_are_not(name):
+    symbols = pq.read_table(find_organism(name).table)["symbol"].to_pylist()
+    named = [symbol for symbol in symbols if not symbol.startswith(("ENS", "LOC"))]
+    assert matched(named, "hallmark").organism.name == name
+    human = pq.read_table(find_organism("human").table)["symbol"].to_pylist()
+    assert matched({*named} & {*human}, "hallmark").organism.name == "human"
+
+
+def test_mouse_symbols_in_capitals_are_no_farm_animals():
+    symbols = pq.read_table(find_organism("mouse").table)["symbol"].to_pylist()
+    assert matched([*map(str.upper, symbols)], "hallmark").organism.name == "human"
+
+
 def test_built_in_collections():
     sizes = {name: len(collect(as_set_lists(name.upper())).sets.names) for name in BUILT_IN}
     assert sizes == {"hallmark": 50, "reactome": 1615, "wikipathways": 664, "go-bp": 7658}

@@ -29,6 +29,8 @@ _JUDGED = 2000
 _FEWEST_KNOWN = {"symbol": 0.2, "entrez": 0.5, "ensembl": 0.05, "uniprot": 0.2}
 """Tables of other organisms hold only genes with orthologs, and any number may be an Entrez id."""
 _AS_GOOD = 0.97
+_SPELLED_AS_HUMAN = ("rhesus", "pig", "cow", "dog", "chicken")
+_FEWEST_OWN_SYMBOLS = 3
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,12 @@ def identify(
     kind = id_kind(judged)
     if not judged or (kind == "entrez" and _may_be_row_numbers(distinct)):
         return None
+    # Symbols that have lost their capitals would otherwise look like a frog's.
+    caseless = kind == "symbol" and sum(map(str.islower, judged)) > 0.9 * len(judged)
     hits, sample = {}, pa.array(judged, pa.string())
     for organism in (HUMAN,) if kind == "uniprot" else dict.fromkeys((expected, *WITH_TABLES)):
         if organism in WITH_TABLES:
-            known = _ids(organism, kind)
-            hits[organism] = len(known.filter(pc.is_in(known, sample)))
+            hits[organism] = len(_places(sample, organism, kind, caseless).drop_null())
             if hits[organism] >= _AS_GOOD * len(judged):
                 break
     most = max(hits.values())
@@ -61,15 +64,41 @@ def identify(
     covers_table = most * len(distinct) / len(judged) > 0.7 * len(_ids(organism, kind))
     if most < max(_FEWEST_KNOWN[kind] * len(judged), 1) and not covers_table:
         return None
-    return Identified(organism, kind, genes_of(distinct, organism, kind))
+    genes = _genes_of(distinct, organism, kind, caseless)
+    if (organism, kind) == (HUMAN, "symbol") and (other := _owner_of_the_rest(distinct, genes)):
+        organism, genes = other, _genes_of(distinct, other, kind, caseless)
+    return Identified(organism, kind, genes)
 
 
-def genes_of(ids: Sequence[str], organism: Organism, kind: IdKind) -> dict[str, str]:
+def _places(ids: pa.Array, organism: Organism, kind: str, caseless: bool = False) -> pa.Array:
+    """Where each id is among the organism's, or null."""
+    known = _ids(organism, kind)
+    places = pc.index_in(ids, known)
+    return pc.coalesce(places, pc.index_in(ids, pc.utf8_lower(known))) if caseless else places
+
+
+def _genes_of(
+    ids: Sequence[str], organism: Organism, kind: IdKind, caseless: bool
+) -> dict[str, str]:
     """The gene of each of these distinct ids that the organism's table knows."""
-    places = pc.index_in(pa.array(ids, pa.string()), _ids(organism, kind))
+    places = _places(pa.array(ids, pa.string()), organism, kind, caseless)
     found = _owners(organism, kind).take(places).to_pylist()
     genes = {name: gene for name, gene in zip(ids, found, strict=True) if gene}
-    return genes | _renamed(ids, genes, organism) if kind == "symbol" else genes
+    return genes | _renamed(ids, genes, organism, caseless) if kind == "symbol" else genes
+
+
+def _owner_of_the_rest(ids: Sequence[str], human: Mapping[str, str]) -> Organism | None:
+    """Nine in ten of a pig's symbols are human ones too. Those that no human gene has tell."""
+    rest = pa.array([name for name in ids if name not in human], pa.string())
+    if len(rest) < _FEWEST_OWN_SYMBOLS or any(name.startswith("HLA-") for name in human):
+        return None
+    rest = rest.filter(_places(rest, HUMAN, "former").is_null())
+    others = (each for each in WITH_TABLES if each.name in _SPELLED_AS_HUMAN)
+    own = {each: len(_places(rest, each, "symbol").drop_null()) for each in others}
+    best = max(own, key=own.__getitem__)
+    # The tables lack most unnamed genes. A mouse's symbols in capitals fit a few by chance.
+    named = sum(not name.startswith(("ENS", "LOC")) for name in rest.to_pylist())
+    return best if own[best] >= max(_FEWEST_OWN_SYMBOLS, named / 10) else None
 
 
 def orthologs(genes: Iterable[str], source: Organism, target: Organism) -> dict[str, Sequence[str]]:
@@ -83,7 +112,9 @@ def orthologs(genes: Iterable[str], source: Organism, target: Organism) -> dict[
     return {gene: sorted({g for h in human.get(gene, ()) for g in onward[h]}) for gene in genes}
 
 
-def _renamed(ids: Sequence[str], genes: Mapping[str, str], organism: Organism) -> dict[str, str]:
+def _renamed(
+    ids: Sequence[str], genes: Mapping[str, str], organism: Organism, caseless: bool
+) -> dict[str, str]:
     """Unknown symbols that are another name of just one gene which the list lacks.
 
     Only human genes have their former symbols here. Other vertebrates' follow those, letter case
@@ -92,7 +123,7 @@ def _renamed(ids: Sequence[str], genes: Mapping[str, str], organism: Organism) -
     if organism.name in ("fly", "worm", "yeast"):
         return {}
     unknown = [name for name in ids if name not in genes]
-    spelled = [name if organism == HUMAN else name.upper() for name in unknown]
+    spelled = [name.upper() if caseless or organism != HUMAN else name for name in unknown]
     asked = pa.array(spelled, pa.string())
     is_asked = pc.is_in(_ids(HUMAN, "former"), asked)
     human = _grouped(*(column(HUMAN, "former").filter(is_asked) for column in (_ids, _owners)))
