@@ -30,6 +30,15 @@ NOISE = np.random.default_rng(1).normal(size=DEEP.shape)
         ((DEEP + 100 * NOISE).round(), "linear"),
         (DEEP.clip(20, 16_000), "linear"),
         (DEEP * 123_456.7, "linear"),
+        (CPM / 1e6, "linear"),
+        (CPM / CPM.max() * 40, "linear"),
+        (CPM[CPM.max(axis=1) < 50], "linear"),
+        (CPM[1::9][:300] / 1e4, "linear"),
+        (CPM[1::9] / CPM[1::9, :4].mean(axis=1, keepdims=True), "linear"),
+        (np.log10(CPM + 1), "log"),
+        (np.log2(CPM + 1)[:200], "log"),
+        (np.log2(2**6.5 + DEEP * (np.arange(20_000) % 5 < 2)[:, None]) + NOISE / 20, "log"),
+        (np.random.default_rng(0).beta(0.5, 0.5, (3000, 8)), "log"),
         (LOGS, "log"),
         (LOGS.round(), "log"),
         (LOGS + 20, "log"),
@@ -113,9 +122,23 @@ def test_values_that_cannot_be_what_the_setting_says_get_a_message(study):
     assert "cannot be negative" in study.write("expression.csv", COUNTS - 5).refusal(
         values="counts"
     )
-    assert "0 have a value of 1" in study.write("expression.csv", COUNTS / 1e9).refusal(
-        values="linear"
-    )
+    study.write("expression.csv", COUNTS.mul(COUNTS.index == "GENE0", axis=0))
+    assert "1 have a value of 1" in study.refusal(values="linear")
+
+
+def test_small_linear_values_give_the_fold_changes_of_large_ones(study):
+    inputs = study.write("expression.csv", COUNTS / COUNTS.sum()).load()
+    values = inputs.genes.values
+    change = values[SAMPLES[:4]].mean(axis=1) - values[SAMPLES[4:]].mean(axis=1)
+    assert change.reindex(COUNTS.index[:30]).median() == pytest.approx(2, abs=0.25)
+    assert "linear but small" in said(inputs)
+
+
+def test_small_values_that_may_be_logarithms_or_not_are_asked_about(study):
+    levels = np.random.default_rng(0).uniform(1, 20, (len(COUNTS), 1))
+    study.write("expression.csv", COUNTS * 0 + levels + levels**0.68 * NOISE[: len(COUNTS)] / 10)
+    assert "values: log or values: linear" in study.refusal()
+    assert study.load(values="as-is").preparation.as_is
 
 
 def test_comparisons_of_the_same_samples_share_a_scoring(study):

@@ -371,7 +371,7 @@ def _with_expression(
         },
         scoring_key=("ssGSEA", key, compared.key, kind, scoring, settings.ssgsea),
         findings=(*inputs.findings, _preparation_finding(preparation)),
-        notices=(*quality_notices(quality), *inputs.notices, *repeats),
+        notices=(*quality_notices(quality), *inputs.notices, *prepared.notices, *repeats),
     )
     return _covering(inputs, scored.index, scored.shape[1], compared.matrix.source)
 

@@ -274,7 +274,7 @@ def _kind(matrix: Matrix, settings: ConstellationSettings, known: Kind | None = 
         )
     if settings.values in ("counts", "linear", "log"):
         return settings.values
-    return known or kind_of(values, matrix.source)
+    return known or kind_of(values, matrix.source, must_know=not is_as_is(settings))
 
 
 def _unlogged(matrix: Matrix) -> tuple[Matrix, Kind]:

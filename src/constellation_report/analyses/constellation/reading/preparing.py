@@ -32,6 +32,9 @@ _LARGEST_LOG = 50
 _LEAST_INTENSITY = 1000
 """Values that leap from 0 to above this are a mass spectrometer's, and their 0 is "not seen"."""
 _MILLION = 1e6
+_USUAL_TPM = 50
+"""The mean of 20,000 genes."""
+_FEWEST_FOR_SHAPE = 20
 _USUAL_COUNT = 100
 _FEWEST_SMALL_COUNTS = 50
 _SAMPLES_IN_PIECE = 32
@@ -50,6 +53,7 @@ class Prepared:
     library_sizes: Floats | None = None
     factors: Floats | None = None
     fewest_samples: float | None = None
+    notices: tuple[Notice, ...] = ()
 
     @property
     def has_trend(self) -> bool:
@@ -58,18 +62,30 @@ class Prepared:
         return self.weights is None and bool(np.nanstd(means) > 0.05 * deviations.std())
 
 
-def kind_of(values: Floats, source: Path | str = "") -> Kind:
-    """What (genes, samples) values are, by their range and their sums."""
+def kind_of(values: Floats, source: Path | str = "", *, must_know: bool = True) -> Kind:
+    """What (genes, samples) values are, by their range, their shape and their sums."""
     some = values[:: 1 + values.size // _VALUES_JUDGED]
     some = some[np.isfinite(some)]
     positive, zeros = some[some > 0], np.mean(some == 0) if some.size else 0
     # Values about a centre, such as z-scores, have no logarithm, whatever their range.
     if not positive.size or np.mean(some < 0) > 0.45:
         return "log"
-    is_wide = np.quantile(positive, 0.999) > _LARGEST_LOG
     whole = np.mean(positive == np.round(positive))
-    if some.min() < 0 or not is_wide:
-        return "linear" if is_wide else "counts" if whole == 1 and zeros > 0.2 else "log"
+    if not _are_wide(values):
+        if some.min() < 0:
+            return "log"
+        if whole == 1 and zeros > 0.2:
+            return "counts"
+        is_linear = _look_linear(values)
+        if is_linear is None and must_know:
+            raise InputError(
+                f"its values stay under {_LARGEST_LOG}, and may be logarithms or not.",
+                "Say which in the settings, with values: log or values: linear",
+                path=source,
+            )
+        return "log" if not is_linear else "counts" if whole == 1 else "linear"
+    if some.min() < 0:
+        return "linear"
     # Array intensities were often raised to a floor, such as 20.
     if some.min() > 1 and np.mean(some == some.min()) > 0.05:
         return "linear"
@@ -86,6 +102,39 @@ def kind_of(values: Floats, source: Path | str = "") -> Kind:
     # People call any table counts.csv, but few genes have an FPKM or TPM in the hundreds.
     is_named = "count" in name and np.quantile(positive, 0.75) > _USUAL_COUNT
     return "counts" if is_deep or whole > 0.3 or is_named else "linear"
+
+
+def _are_wide(values: Floats) -> bool:
+    some = values[:: 1 + values.size // _VALUES_JUDGED]
+    return bool((some > 0).any() and np.quantile(some[some > 0], 0.999) > _LARGEST_LOG)
+
+
+def _look_linear(values: Floats) -> bool | None:
+    """Whether small values that are not negative are no logarithms; None if they may be either."""
+    some = values[:: 1 + values.size // _VALUES_JUDGED]
+    some = some[np.nanmax(some, axis=1, initial=0) > np.nanmin(some, axis=1, initial=np.inf)]
+    if len(some) < _FEWEST_FOR_SHAPE:
+        return False
+    means, spreads = np.nanmean(some, axis=1), np.nanstd(some, axis=1)
+    usual, highest = np.quantile(some[some > 0], [0.5, 0.999])
+    low, high, higher, top = np.quantile(means, [0.05, 0.9, 0.99, 0.995])
+    # Each gene relative to a control or to its own mean, as from qPCR or isobaric tags.
+    are_ratios = np.mean(some == 0) < 0.1 and np.median(abs(means - 1)) < np.median(spreads)
+    # No assay spans a factor of 2 ** 25, and logarithms have no long tail.
+    has_tail = higher > 5 * high
+    if are_ratios or highest > max(25, 2 * usual) or (has_tail and len(some) > 500):
+        return True
+    otherwise = None if has_tail else False
+    # Among the highest genes, the spread of linear values follows their level, and that of
+    # logarithms does not. Lower down it may: an array has its floor, and log(1 + x) is near x.
+    least = min(top / 3, np.quantile(means, max(0.75, 1 - 50 / len(means))))
+    judged = means >= (max(least, 1) if top > 1.5 else least)
+    if judged.sum() < _FEWEST_FOR_SHAPE or higher < 4 * low or np.ptp(means[judged]) < top / 4:
+        return otherwise
+    (slope, _), variances = np.polyfit(np.log(means[judged]), np.log(spreads[judged]), 1, cov=True)
+    if slope - 2 * variances[0, 0] ** 0.5 < 0.5:
+        return otherwise
+    return True if slope > 0.8 else None
 
 
 def logged_counts(values: Floats) -> Floats | None:
@@ -115,12 +164,7 @@ def prepare(values: Floats, kind: Kind, design: Design, workers: Workers) -> Pre
         return Prepared(kept, logs, logs, library_sizes=sizes)
     needed = counts.samples_needed(design.smallest_group)
     if kind == "linear":
-        kept = _require_genes(counts.seen_in(values >= 1, needed), kind)
-        logs = np.log2(np.maximum(values[kept], 0) + 1)
-        if not ((values > 0) & (values <= _LEAST_INTENSITY)).any():
-            logs[logs == 0] = np.nan
-        logs -= pd.DataFrame(logs - centred(logs)[0][:, None], copy=False).median().to_numpy()
-        return Prepared(kept, logs, logs, fewest_samples=needed)
+        return _linear(values, needed)
     kept = _require_genes(counts.well_counted(values, needed), kind)
     values = values[kept]
     sizes = np.nansum(values, axis=0)
@@ -133,6 +177,21 @@ def prepare(values: Floats, kind: Kind, design: Design, workers: Workers) -> Pre
     tested, weights = counts.voom(values, sizes * factors, design.model)
     scored = counts.log_cpm(values, sizes * factors)
     return Prepared(kept, scored, tested, weights, sizes, factors, needed)
+
+
+def _linear(values: Floats, needed: float) -> Prepared:
+    notices: tuple[Notice, ...] = ()
+    if (values > 0).any() and not _are_wide(values):
+        # The filter, and the 1 in log2(x + 1), suit values of the size of TPM.
+        factor = float(f"{_USUAL_TPM / values[values > 0].mean():.1g}")
+        text = f"The values are linear but small, so they were first multiplied by {factor:,.0f}."
+        values, notices = values * factor, (Notice(text),)
+    kept = _require_genes(counts.seen_in(values >= 1, needed), "linear")
+    logs = np.log2(np.maximum(values[kept], 0) + 1)
+    if not ((values > 0) & (values <= _LEAST_INTENSITY)).any():
+        logs[logs == 0] = np.nan
+    logs -= pd.DataFrame(logs - centred(logs)[0][:, None], copy=False).median().to_numpy()
+    return Prepared(kept, logs, logs, fewest_samples=needed, notices=notices)
 
 
 def _require_genes(kept: NDArray[np.bool_], kind: Kind) -> NDArray[np.bool_]:
