@@ -9,10 +9,10 @@ from constellation_report.inputs.pools import design_columns, pools_of
 from constellation_report.inputs.samples import Samples
 
 
-def pooled(rows, cells=None, **settings):
+def pooled(rows, **settings):
     settings = ConstellationSettings(column="state", **settings)
     table, settings = design_columns(pd.DataFrame(rows), "donor", settings, "cells")
-    pools = pools_of(table, "donor", settings, "cells", cells)
+    pools = pools_of(table, "donor", settings, "cells")
     return pools, design_of(pools.sheet, Samples("cells", pools.names), settings)
 
 
@@ -42,9 +42,9 @@ def test_values_that_where_keeps_make_one_pool():
     assert design.description == "a (2) against b (2), where organ is x or y"
 
 
-def test_rows_count_as_the_cells_that_they_stand_for():
-    rows = {"donor": list("ppqrst"), "state": list("aaabbb"), "sex": list("FMFFMF")}
-    pools, design = pooled(rows, np.array([1, 99, 50, 50, 50, 50]), covariates="sex")
+def test_a_covariate_must_be_the_same_in_most_cells_of_a_pool():
+    rows = pd.DataFrame({"donor": list("ppqrst"), "state": list("aaabbb"), "sex": list("FMFFMF")})
+    pools, design = pooled(rows.loc[rows.index.repeat([1, 99, 50, 50, 50, 50])], covariates="sex")
     assert (pools.sizes[0], design.columns["sex"][0]) == (100, "M")
     with pytest.raises(InputError, match="sex varies within the samples"):
-        pooled(rows, np.array([99, 99, 50, 50, 50, 50]), covariates="sex")
+        pooled(rows.loc[rows.index.repeat([99, 99, 50, 50, 50, 50])], covariates="sex")

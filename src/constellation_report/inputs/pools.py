@@ -92,11 +92,10 @@ def pools_of(
     donor: str,
     settings: DesignSettings,
     source: Path | str,
-    cells: NDArray[np.intp] | None = None,
 ) -> Pools:
     """One pool for each donor and class, of the rows that the setting `where` keeps.
 
-    `table` and `settings` are from `design_columns`. A row may stand for several `cells`.
+    `table` and `settings` are from `design_columns`.
     """
     donors, column = table[donor].nunique(), str(settings.column)
     measures = [name for name in table if is_per_cell(table[name], donors)]
@@ -109,11 +108,11 @@ def pools_of(
     pools = np.full(len(distinct), -1)
     pools[chosen] = distinct[chosen].groupby(apart).ngroup()
     kept = chosen[groups]
-    weights = pd.Series(1 if cells is None else cells[kept], pools[groups][kept])
-    rows = _summaries(table[kept], weights, measures, where, source)
+    of_cell = pools[groups][kept]
+    rows = _summaries(table[kept], of_cell, measures, where, source)
     names = map(" ".join, rows[apart if rows[donor].duplicated().any() else [donor]].to_numpy())
-    sizes = weights.groupby(level=0).sum().to_numpy()
-    return Pools(sheet_of(list(names), rows, source, where, donor), groups, pools, sizes)
+    sheet = sheet_of(list(names), rows, source, where, donor)
+    return Pools(sheet, groups, pools, np.bincount(of_cell))
 
 
 def sheet_of(
@@ -144,27 +143,21 @@ def is_per_cell(column: pd.Series, donors: int = 1) -> bool:
 
 def _summaries(
     table: pd.DataFrame,
-    cells: pd.Series,
+    pools: NDArray[np.intp],
     measures: Collection[str],
     where: Collection[str],
     source: Path | str,
 ) -> pd.DataFrame:
-    """A row a pool: the mean of each measure, and otherwise the usual value.
-
-    `cells` says how many each row stands for, and its index which pool they are in.
-    """
+    """A row a pool: the mean of each measure of its cells, and otherwise the usual value."""
     rows = {}
-    for name, column in table.set_axis(cells.index).items():
+    for name, column in table.items():
         if name in measures:
             numbers = pd.to_numeric(column.astype(object).str.replace(",", "."), errors="coerce")
-            totals, known = (
-                (each * cells).groupby(level=0).sum() for each in (numbers, numbers.notna())
-            )
-            rows[name] = as_texts(totals / known)
+            rows[name] = as_texts(numbers.groupby(pools).mean())
             continue
-        uses = cells.groupby([cells.index, column.cat.codes.to_numpy()]).sum()
+        uses = column.groupby([pools, column.cat.codes.to_numpy()]).size()
         usual = uses[uses.groupby(level=0).idxmax()]
-        if usual.sum() < _MOSTLY * cells.sum() and name not in where:
+        if usual.sum() < _MOSTLY * len(pools) and name not in where:
             raise InputError(
                 f"{name} varies within the samples, so they cannot be adjusted for it.",
                 "Take it out of the settings block and covariates. To compare within each of "
