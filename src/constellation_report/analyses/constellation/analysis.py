@@ -40,7 +40,13 @@ class ConstellationAnalysis(Analysis[ConstellationSettings, "ConstellationInputs
         return load(files, settings, context, workers)
 
     def may_be_stray(self, lookup: Lookup, settings: ConstellationSettings) -> bool:
-        return locating.has_only_counts(lookup, settings)
+        if locating.has_only_counts(lookup, settings):
+            return True
+        if not (counts := locating.lone_counts(lookup, settings)):
+            return False
+        from constellation_report.analyses.constellation.reading.loading import lacks_genes
+
+        return lacks_genes(counts, locating.locate(lookup, settings))
 
     def locate_for_ranked(self, lookup: Lookup, settings: ConstellationSettings) -> Files:
         return locating.locate_for_ranked(lookup, settings)

@@ -296,6 +296,7 @@ def constellation(
     interaction: Mapping[str, Sequence[object]] | None = None,
     values: Values = "auto",
     sample: str | None = None,
+    mix_cell_types: bool = False,
     gene_map: Translation | None = None,
     select: Iterable[str] | Table | None = None,
     select_fdr: float = 0.25,
@@ -329,6 +330,8 @@ def constellation(
         them unchanged. By default the numbers decide.
     sample
         The column that says which sample each cell or lane is from. Their counts are summed.
+    mix_cell_types
+        Sum all of a sample's cells even if the shares of their types differ between the classes.
     gene_map
         A mapping or table from the data's gene ids to the sets'.
     select
@@ -389,6 +392,7 @@ def constellation(
         ),
         "values": values,
         "sample": sample,
+        "mix_cell_types": mix_cell_types,
         "select_fdr": select_fdr,
         "map": map,
         "direction": direction,

@@ -69,6 +69,11 @@ class ConstellationSettings(DesignSettings):
         description="The column that says which donor or sample each cell, lane or run comes "
         "from. Their counts are summed. `none` compares cells one by one.",
     )
+    mix_cell_types: bool = Field(
+        False,
+        description="Sum all of a sample's cells, as bulk RNA-seq would, even if the shares of "
+        "their types differ between the classes.",
+    )
     reference: Reference = ()
     gene_sets: Names = Field(
         (),

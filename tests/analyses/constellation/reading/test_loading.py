@@ -9,7 +9,7 @@ from constellation_report.analyses.constellation.reading import loading
 from constellation_report.project import msigdb
 from constellation_report.project.lookup import Lookup
 from constellation_report.runtime.workers import Workers
-from tests.study_files import CLASSES, EXPRESSION, SCORES, SETS, gct, gmt, said, sheet
+from tests.study_files import CLASSES, EXPRESSION, GENES, SCORES, SETS, gct, gmt, said, sheet
 
 
 def test_findings_show_sizes_classes_and_matches(study):
@@ -118,3 +118,21 @@ def test_own_sheet_takes_the_shared_samples_before_a_ranked_list(tmp_path):
     (own / "samples.csv").touch()
     files = ANALYSIS.locate(Lookup(own, (data,)), settings)
     assert files["expression"] == (data / "expression.csv",) and "ranked" not in files
+
+
+@pytest.mark.parametrize(
+    ("table", "is_stray"),
+    [
+        (EXPRESSION, False),
+        (EXPRESSION.T, False),
+        (EXPRESSION.set_axis([f"ENST{n:011}" for n in range(40)]), False),
+        (EXPRESSION.set_axis([f"{n}_at" for n in range(40)]).assign(symbol=GENES), False),
+        (EXPRESSION.set_axis([f"chr1:{n}00-{n}90" for n in range(40)]).assign(symbol=GENES), True),
+        (EXPRESSION.set_axis([f"Interval_{n}" for n in range(40)]), True),
+        (EXPRESSION.set_axis(range(1, 41)), True),
+        (EXPRESSION[:3].set_axis(["CD4", "CD8A", "CD19"]).T, True),
+    ],
+)
+def test_counts_of_peaks_or_cells_are_another_analysis_by_product(study, table, is_stray):
+    study.write("counts.csv", table, instead_of="expression.csv")
+    assert ANALYSIS.may_be_stray(Lookup(study.folder), ANALYSIS.settings()) == is_stray

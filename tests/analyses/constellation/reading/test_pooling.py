@@ -186,10 +186,31 @@ def test_conditions_named_like_kinds_are_no_cell_types(study, heading):
 
 
 def test_sums_across_cell_types_say_so_and_cannot_be_adjusted_for_them(study):
-    assert "Cells of all types were summed" in said(save(study).load(column="condition"))
-    assert "Cells of all types" not in said(study.load(column="cell_type", target="B"))
+    assert "All types of cell were summed" in said(save(study).load(column="condition"))
+    assert "summed" not in said(study.load(column="cell_type", target="B"))
     for setting in ("block", "covariates"):
         assert "for_each: cell_type" in study.refusal(column="condition", **{setting: "cell_type"})
+
+
+@pytest.mark.parametrize("heading", ["cell_type", "leiden", "label"])
+def test_a_shift_in_the_types_is_not_reported_as_a_change_in_expression(study, heading):
+    is_b = RANDOM.random(480) < np.where(CELLS["condition"] == "ill", 0.7, 0.3)
+    kinds = {heading: np.where(is_b, *(("1", "2") if heading == "leiden" else ("B", "T")))}
+    save(study, cells=CELLS.drop(columns="cell_type").assign(type="lung", **kinds))
+    assert f"for_each: {heading}" in study.refusal(column="condition")
+    assert "mix_cell_types" in study.refusal(column="condition", where={"type": "lung"})
+    study.load(column="condition", where={heading: kinds[heading][0]})
+    whole = study.load(column="condition", mix_cell_types=True, values="as-is")
+    assert_same(whole.expression, sums("B", "T", "rare"))
+    assert "describe whole samples" in said(whole)
+
+
+def test_columns_of_samples_or_of_the_cell_cycle_are_no_types(study):
+    phase = np.where(
+        RANDOM.random(480) < np.where(CELLS["condition"] == "ill", 0.7, 0.3), "S", "G1"
+    )
+    save(study, cells=CELLS.drop(columns="cell_type").assign(type=CELLS["condition"], Phase=phase))
+    assert "describe whole samples" in said(study.load(column="condition"))
 
 
 def test_numbers_in_a_sheet_of_donors_are_not_taken_for_clusters(study):

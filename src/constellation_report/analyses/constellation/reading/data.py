@@ -1,5 +1,6 @@
 """A table of expression or scores: turned the right way, cleaned and matched to the gene sets."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from constellation_report.analyses.constellation.reading.quantified import are_transcripts
 from constellation_report.analyses.constellation.scoring import listed_sets, set_names
 from constellation_report.errors import InputError
 from constellation_report.formats.layout import is_total
@@ -29,6 +31,7 @@ Role = Literal["expression", "scores"]
 
 _FEWEST_GENE_COLUMNS = 15
 _NAMES_JUDGED = 5000
+_REGION = re.compile(r"^chr|peak|interval|region|[:_.-]\d+[:_.-]\d+$", re.IGNORECASE)
 
 
 def orient(
@@ -51,6 +54,19 @@ def orient(
         matrix, rows = transposed(matrix), columns
     is_scores = rows["scores"] > rows["expression"]
     return matrix, role or ("scores" if is_scores else "expression")
+
+
+def names_genes(matrix: Matrix, gene_sets: GeneSets) -> bool:
+    """Whether genes or transcripts name the rows or columns. A peak's nearest gene does not."""
+    rows, columns = matrix.values.axes
+    is_located = any(bare(name) in ("start", "chromstart") for name in matrix.annotations)
+    are_regions = is_located or 2 * sum(bool(_REGION.search(n)) for n in rows[:100]) > len(
+        rows[:100]
+    )
+    return are_transcripts(list(rows)) or any(
+        count_genes(names, gene_sets) >= _FEWEST_GENE_COLUMNS
+        for names in (rows, columns, *(() if are_regions else matrix.annotations.values()))
+    )
 
 
 def _may_be_samples(matrix: Matrix, gene_names: int) -> bool:

@@ -15,7 +15,12 @@ from constellation_report.analyses.constellation.inputs import (
 )
 from constellation_report.analyses.constellation.reading import measured as measuring
 from constellation_report.analyses.constellation.reading import pooling
-from constellation_report.analyses.constellation.reading.data import Role, match_rows, one_row_each
+from constellation_report.analyses.constellation.reading.data import (
+    Role,
+    match_rows,
+    names_genes,
+    one_row_each,
+)
 from constellation_report.analyses.constellation.reading.locating import (
     DATA_ROLES,
     SAMPLE_ROLES,
@@ -212,6 +217,17 @@ def list_values(column: str, files: Files, settings: ConstellationSettings) -> S
         return pooling.comparable_values(column, annotations, settings, (sheet or samples).source)
     assert sheet
     return designing.values_of(sheet, samples, settings, column)
+
+
+def lacks_genes(path: Path, files: Files) -> bool:
+    """Whether a table counts something else, such as reads in peaks or cells in clusters."""
+    if "gene_map" in files or not files["gene_sets"]:
+        return False
+    try:
+        return not names_genes(read_matrix(path), _read_collection(files["gene_sets"]).sets)
+    except InputError:
+        # It stays the constellation's, which will say what is wrong with it.
+        return False
 
 
 def _given(
@@ -413,6 +429,7 @@ def _selecting(inputs: ConstellationInputs, given: Given) -> ConstellationInputs
     """With the sets that are chosen for the map, and the settings that every kind of data uses."""
     settings = given.settings
     shown = {"fdr", "select_fdr"} if settings.select else {"fdr"}
+    shown |= {"mix_cell_types"} if settings.mix_cell_types else set()
     inputs = replace(inputs, used={**inputs.used, **settings.model_dump(include=shown)})
     if not given.choices:
         return inputs

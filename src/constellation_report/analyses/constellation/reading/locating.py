@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from glob import escape
 from itertools import islice, takewhile
@@ -131,6 +132,15 @@ def locate_for_ranked(lookup: Lookup, settings: ConstellationSettings) -> Files:
         return {}
     found = (find(lookup, settings) for find in (_gene_sets, _gene_map, _selection))
     return {role: paths for files in found for role, paths in files.items()}
+
+
+def lone_counts(lookup: Lookup, settings: ConstellationSettings) -> Path | None:
+    """The data, if it is a table that only the name `counts.*` makes ours."""
+    with suppress(InputError):
+        paths = next(iter(_data(lookup, settings).values()))
+        if not settings.expression and _fits(paths[0], _named("counts", *TABLE_SUFFIXES)):
+            return paths[0]
+    return None
 
 
 def has_only_counts(lookup: Lookup, settings: ConstellationSettings) -> bool:

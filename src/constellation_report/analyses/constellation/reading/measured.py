@@ -162,7 +162,10 @@ def compared(
         if table.file_column and isinstance(sheet, Sheet) and len(sheet.table) < _MOST_BULK_SAMPLES:
             names = pd.Index(table.annotations[table.file_column].unique())
             _require_files(sheet, names, settings)
-        pools = pools_of_cells(table, sheet, settings)
+        table = replace(table, annotations=annotations_of(table, sheet))
+        pools = pooling.pools_in(
+            table.annotations, settings, (sheet or table).source, are_cells=True
+        )
         scale = Scale() if settings.values == "counts" else None
         return _pooled(table, pools, scale, measured, key, workers)
     sheet = sheet or measured.sheet
@@ -177,7 +180,8 @@ def compared(
         sample := _pooled_by(sheet, names, settings, are_cells=single)
     ):
         cells, own = Cells.of_table(table), settings.model_copy(update={"sample": sample})
-        pools = pooling.pools_in(described_by(cells, sheet), own, sheet.source, are_cells=single)
+        cells = replace(cells, annotations=described_by(cells, sheet))
+        pools = pooling.pools_in(cells.annotations, own, sheet.source, are_cells=single)
         scale = Scale() if measured.kind == "counts" else Scale(centred=True)
         is_found = single and measured.role == "expression" and settings.values != "counts"
         result = _pooled(cells, pools, None if is_found else scale, measured, key, workers)
@@ -359,6 +363,9 @@ def _pooled(
     if pools.sheet.donor:
         pooling.require_replicates(pools, settings, are_cells=are_cells)
     design = design_of(pools.sheet, Samples(cells.source, pools.names), settings)
+    if pools.sheet.donor and are_cells:
+        mixing = pooling.mixing_notices(cells.annotations, pools, design, settings)
+        design = replace(design, notices=(*design.notices, *mixing))
     matrix, scale = pooling.pooled(cells, pools, scale, key, workers)
     kind: Kind = "counts" if pools.sheet.donor else "cells"
     if scale.centred:

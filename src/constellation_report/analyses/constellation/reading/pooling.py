@@ -1,12 +1,13 @@
 """Cells, lanes and runs are not replicates: they are summed to the samples that they came from."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from constellation_report.analyses.constellation.reading.single_cells import Cells, Scale, sums_of
 from constellation_report.analyses.constellation.settings import ConstellationSettings
@@ -15,6 +16,7 @@ from constellation_report.formats.matrix import Matrix
 from constellation_report.formats.names import bare, caseless
 from constellation_report.formats.numbers import mostly_numbers
 from constellation_report.inputs.classes import in_order
+from constellation_report.inputs.design import Design
 from constellation_report.inputs.designing import (
     FEWEST_IN_CLASS,
     FEWEST_MEASURED,
@@ -31,18 +33,21 @@ from constellation_report.inputs.pools import (
     tidy_column,
 )
 from constellation_report.inputs.sample_sheet import choose
-from constellation_report.notices import Notice, examples
+from constellation_report.notices import Notice, examples, notice_of
 from constellation_report.runtime.program import digest
 from constellation_report.runtime.workers import Workers
+from constellation_report.stats.linear_model import moderated_test
 
 MOST_ONE_BY_ONE = 2000
 """Of more cells than this, each class gives an evenly spaced share."""
 _MOST_SHARED_SUMS = 1500
+_MOST_TYPES = 200
 
 _NAMES_TYPES = re.compile(
     "(^|cell|major|minor|main|broad|fine|predicted)(sub)?type|cell(ontology|state|cycle)|^phase"
     "|clust|leiden|louvain|lineage|annot|population|subset|snnres"
 )
+_NAMES_STATES = re.compile("cellcycle|^phase")
 _NAMES_CONDITIONS = re.compile("sample|patient|disease|condition|tissue|treatment")
 _CELL_TYPE = re.compile(
     r"cells?\b|cyt(e|ic)|blast|phage|phil|neuron|glia|theli|dendritic|^(T|B|NK|DC|CD\d)(\b|\d)"
@@ -84,9 +89,14 @@ def pools_in(
     if not (are_cells or 2 * (pools.sizes >= FEWEST_CELLS).sum() > len(pools.sizes)):
         return pools, settings, False
     pools = pools.of_at_least(FEWEST_CELLS)
-    said = _cell_type_notices(annotations, table, str(sample), pools.sheet.where, settings)
-    notices = (*pools.sheet.notices, *(notice for notice in said if notice.items))
-    return replace(pools, sheet=replace(pools.sheet, notices=notices)), settings, True
+    notices = list(pools.sheet.notices)
+    for name, values in pools.sheet.where.items():
+        if len(values) == 1:
+            rare = _levels(table, name, sample, settings)[1]
+            notices += notice_of(
+                f"These values of {name} have too few cells for such a report.", rare
+            )
+    return replace(pools, sheet=replace(pools.sheet, notices=tuple(notices))), settings, True
 
 
 def tested_classes(pools: Pools, settings: ConstellationSettings) -> list[str]:
@@ -136,8 +146,7 @@ def _levels(
 def require_cell_types(column: str, labels: pd.Series, settings: ConstellationSettings) -> None:
     """Cells can stand for their type, or for a measure of their own, but never for a condition."""
     classes = in_order(labels.unique())
-    are_types = 2 * sum(bool(_CELL_TYPE.search(name)) for name in classes) > len(classes)
-    if not (settings.sample == "none" or _names_types(column) or are_types or is_per_cell(labels)):
+    if not (settings.sample == "none" or _are_types(column, labels) or is_per_cell(labels)):
         raise InputError(
             f"these are single cells, and nothing says that they are from several donors. Cells "
             f"are not replicates of {examples(classes, 3)}: any two samples would seem to differ.",
@@ -147,29 +156,59 @@ def require_cell_types(column: str, labels: pd.Series, settings: ConstellationSe
         )
 
 
-def _names_types(column: str) -> bool:
-    return bool(_NAMES_TYPES.search(bare(column)) and not _NAMES_CONDITIONS.search(bare(column)))
+def _are_types(column: str, labels: pd.Series) -> bool:
+    """By the column's name, or by most of its values."""
+    if _NAMES_TYPES.search(bare(column)) and not _NAMES_CONDITIONS.search(bare(column)):
+        return True
+    classes = set(labels.unique()) - {""}
+    return 2 * sum(bool(_CELL_TYPE.search(name)) for name in classes) > len(classes)
 
 
-def _cell_type_notices(
-    annotations: pd.DataFrame,
-    table: pd.DataFrame,
-    sample: str,
-    where: Mapping[str, tuple[str, ...]],
-    settings: ConstellationSettings,
-) -> Iterator[Notice]:
-    """The kinds of cell that were summed together, or that are too rare to be chosen instead."""
-    if not where and not any(map(_names_types, table.columns)):
-        yield Notice(
-            "Cells of all types were summed together, so a change in the types' shares looks like "
-            "a change in expression. The setting for_each compares within each type.",
-            tuple(n for n in annotations if _names_types(n) and annotations[n].nunique() > 1),
-            private=True,
+def mixing_notices(
+    annotations: pd.DataFrame, pools: Pools, design: Design, settings: ConstellationSettings
+) -> list[Notice]:
+    """A sum over kinds of cell follows their shares, so those must not differ between the sides."""
+    rows = pools.sheet.table
+    chosen = (settings.column, *settings.where, *settings.interaction)
+    # A column called only type may as well hold tumour and normal.
+    if any(_are_types(re.sub("^(sub)?type$", "", bare(str(n))), rows[n]) for n in chosen):
+        return []
+    places = np.append(design.samples.get_indexer(pools.names), -1)[pools.of_row]
+    name, sizes = _kinds_of_cell(annotations[places >= 0], places[places >= 0])
+    if name is None or settings.mix_cell_types:
+        text = "All of a sample's cells were summed, so the findings describe whole samples."
+        return [Notice(text)]
+    shares = (sizes / sizes.sum()).to_numpy()
+    test = moderated_test(np.arcsin(np.sqrt(shares)), design.model)
+    # A slight sign of a large shift is enough. Its effect on expression is tested with more power.
+    shift = abs(test.effect) * np.ptp(design.values) / np.arcsin(np.sqrt(shares.mean(axis=1)))
+    if len(shifted := sizes.index[test.p < np.where(shift > 0.1, 0.1, 0.01)]):
+        raise InputError(
+            f"the share of {examples(shifted, 3)} ({name}) seems to differ with {settings.column}. "
+            "In sums over all types of cell, that would look like a change in expression.",
+            f"For a report on each type, write for_each: {name} on a line of its own. For one, set "
+            f"where: {{{name}: {shifted[0]}}}. To compare whole samples as bulk RNA-seq would, set "
+            "mix_cell_types: true",
+            path=pools.sheet.source,
         )
-    for name, values in where.items():
-        if len(values) == 1:
-            rare = _levels(table, name, sample, settings)[1]
-            yield Notice(f"These values of {name} have too few cells for such a report.", rare)
+    return [Notice("All types of cell were summed. Their shares do not follow the comparison.")]
+
+
+def _kinds_of_cell(
+    annotations: pd.DataFrame, samples: NDArray[np.intp]
+) -> tuple[str | None, pd.DataFrame]:
+    """The coarsest column of types, or else of clusters, and its (kinds, samples) cell counts."""
+    found = {}
+    for name, column in annotations.items():
+        if 1 < column.nunique() <= _MOST_TYPES and not _NAMES_STATES.search(bare(name)):
+            labels = tidy_column(column)
+            if _are_types(name, labels):
+                sizes = pd.Series(samples).groupby([labels, samples], observed=True).size()
+                # A column such as sample_type has one value in each sample.
+                if len(sizes) > samples.max() + 1:
+                    found[name] = sizes.unstack(fill_value=0)
+    name = min(found, key=lambda n: (mostly_numbers(found[n].index), len(found[n])), default=None)
+    return name, found.get(name, pd.DataFrame())
 
 
 def pooled(

@@ -82,7 +82,7 @@ def summed_to_genes(table: GeneTable, known: pd.Index, *, are_counts: bool) -> G
     """A table with its transcripts summed to genes, if its rows are transcripts."""
     matrix, gene_map = table.matrix, table.gene_map
     ids, annotations = list(matrix.values.index), matrix.annotations
-    others = {name: cells for name, cells in annotations.items() if not _are_transcripts(cells)}
+    others = {name: cells for name, cells in annotations.items() if not are_transcripts(cells)}
     if len(others) < len(annotations) and matrix.values.index.has_duplicates:
         # The genes come first, and their transcripts beside them.
         genes: _Genes | None = _Genes.of(ids, others)
@@ -196,7 +196,7 @@ def _genes_of(
 
     Ids of an unknown form count as transcripts where they `may_be`, and several name one gene.
     """
-    some, plainly = ids[:: 1 + len(ids) // 200], _are_transcripts(ids)
+    some, plainly = ids[:: 1 + len(ids) // 200], are_transcripts(ids)
     if not (plainly or may_be) or 2 * pd.Index(plain_ids(some)).isin(known).sum() > len(some):
         return None
     genes = (gene_map and _by_map(ids, gene_map)) or _by_own_columns(ids, annotations)
@@ -217,7 +217,7 @@ def _genes_of(
     return replace(genes, notices=(notice,)) if lacking else genes
 
 
-def _are_transcripts(ids: Sequence[str]) -> bool:
+def are_transcripts(ids: Sequence[str]) -> bool:
     some = ids[:: 1 + len(ids) // 200]
     return 2 * sum(bool(_TRANSCRIPT.match(name)) for name in some) > len(some)
 
