@@ -132,13 +132,14 @@ class BedFile:
         return (split_blocks(batch, self.table.path) for batch in batches)
 
     def methylation(self) -> Iterator[pd.DataFrame]:
-        """The sites of a Bismark or bedMethyl file that have reads, with percentages as values."""
+        """The sites of a Bismark or bedMethyl file that have `reads`; values are percentages."""
         if self.kind == "cytosines":
             yield from map(self._cpgs, self.table.batches(text=[0, 5], numbers=[1, 3, 4]))
             return
         if self.kind == "cov":
             for batch in self.batches(text={}, numbers={"value": 4, "yes": 5, "no": 6}):
-                yield batch[batch["yes"] + batch["no"] != 0]
+                batch["reads"] = batch["yes"] + batch["no"]
+                yield batch[batch["reads"] != 0]
             return
         # Early releases of modkit put spaces between the fields from the tenth on.
         spaced = self.width == 10
@@ -207,8 +208,8 @@ class BedFile:
         )
         chrom = batch.text[0].dictionary_encode().to_pandas()
         kept = (yes + no > 0) & (batch.text[1].to_numpy() == "CG")
-        sites = pd.DataFrame({"chrom": chrom, "start": start, "end": end})[kept]
-        return sites.assign(value=100 * yes[kept] / (yes + no)[kept])
+        sites = pd.DataFrame({"chrom": chrom, "start": start, "end": end, "reads": yes + no})[kept]
+        return sites.assign(value=100 * yes[kept] / sites["reads"])
 
     def _require(self, columns: Mapping[str, int]) -> None:
         for name, column in columns.items():

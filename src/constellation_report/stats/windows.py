@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from constellation_report.stats.rows import Floats, ratio
 
 Positions = NDArray[np.int64]
+Intervals = tuple[NDArray, ...]
+"""Starts, ends and values; then, for measurements that state them, their numbers of reads."""
 
 _FAR = 2**61
 
@@ -122,16 +124,18 @@ class SpanIndex:
         return self._rows[stretch][spans.touch(self._starts[stretch], self._ends[stretch])]
 
 
-def window_values(
-    intervals: tuple[Positions, Positions, Floats], starts: Positions, ends: Positions, mode: str
-) -> Floats:
+def window_values(intervals: Intervals, starts: Positions, ends: Positions, mode: str) -> Floats:
     """Each window's mean or, if `categorical`, the value that covers most of it; NaN if none."""
+    first, last, values, *reads = intervals
+    if mode == "pooled":
+        both = (StepSignal(first, last, each) for each in (values * reads[0], reads[0]))
+        return ratio(*(steps.means(starts, ends, "weighted") for steps in both))
     if mode != "categorical":
-        return StepSignal(*intervals).means(starts, ends, mode)
+        return StepSignal(first, last, values).means(starts, ends, mode)
     most, chosen = np.zeros(starts.shape), np.full(starts.shape, np.nan)
-    for level in np.unique(intervals[2]):
-        own = intervals[2] == level
-        steps = StepSignal(intervals[0][own], intervals[1][own], np.ones(own.sum()))
+    for level in np.unique(values):
+        own = values == level
+        steps = StepSignal(first[own], last[own], np.ones(own.sum()))
         covered = steps.means(starts, ends, "coverage")
         chosen[covered > most] = level
         most = np.fmax(most, covered)

@@ -209,6 +209,7 @@ def test_order_file_puts_unlisted_targets_last(load):
         ({}, {"mapping_column": 1}, "targets are called a, b"),
         ({}, {"value_column": 5}, "column 5, but there are 4"),
         ({}, {"order": "closenes"}, "Did you mean closeness"),
+        ({}, {"mean_mode": "pooled"}, "number of reads"),
         ({}, {"order_by": "x"}, "no signal x"),
         ({}, {"extend": 0}, "anchor: body"),
         ({}, {"extend": "5.000"}, "number of bases"),
@@ -563,6 +564,21 @@ def test_methylation_calls(load, name, text):
     inputs = load({name: text, "targets.bed": "chr1 100 150 a 0 +\n"}, **SMALL)
     np.testing.assert_array_equal(values(inputs)[0], [75, NAN, 25, NAN])
     np.testing.assert_array_equal(values(load({}, mean_mode="absolute", **SMALL)), values(inputs))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chr1 85 85 100 1 0\nchr1 86 86 0 0 19\n",
+        "chr1 85 + 1 0 CG CGA\nchr1 86 - 0 19 CG CGT\n",
+        "chr1 84 85 . 1 + 84 85 0,0,0 1 100\nchr1 85 86 . 19 - 85 86 0,0,0 19 0\n",
+    ],
+    ids=["Bismark", "report", "bedMethyl"],
+)
+def test_site_with_one_read_does_not_outweigh_its_neighbour(load, text):
+    files = {"signal.txt": text, "targets.bed": "chr1 60 140\n"}
+    assert values(load(files, **SMALL))[0][0] == 5
+    assert values(load(files, mean_mode="absolute", **SMALL))[0][0] == 50
 
 
 def test_overlapping_reads_add_up(load):

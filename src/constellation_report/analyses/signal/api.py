@@ -203,8 +203,8 @@ def signal_matrix(
     window
         The bases in a window. By default, a hundredth of the extension.
     mean_mode
-        How a window gets its value: `w0`, `coverage`, `weighted`, `absolute` or `categorical`.
-        `auto` goes by the kind of signal.
+        How a window gets its value: `w0`, `coverage`, `weighted`, `absolute`, `pooled` or
+        `categorical`. `auto` goes by the kind of signal.
     value_column
         The column of values: its number from 1 or, in a DataFrame, its name.
     mapping_column

@@ -119,7 +119,7 @@ Column = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=40)]
 Anchor = Literal["auto", "start", "end", "center", "summit", "body"]
-Mode = Literal["auto", "w0", "absolute", "weighted", "coverage", "categorical"]
+Mode = Literal["auto", "w0", "absolute", "weighted", "pooled", "coverage", "categorical"]
 Color = Literal["red", "blue", "green", "purple", "orange", "diverging"]
 Linkage = Literal["complete", "average", "single", "weighted", "ward", "centroid", "median"]
 
@@ -130,8 +130,9 @@ class SignalOptions(SectionSettings):
     mean_mode: Annotated[Mode, _words()] = Field(
         "auto",
         description="How a window gets its value. `w0` counts gaps as zero, `coverage` adds up "
-        "overlapping reads, `weighted` ignores gaps, `absolute` averages sites such as CpGs, and "
-        "`categorical` takes the category that covers most. `auto` goes by the kind of file.",
+        "overlapping reads, `weighted` ignores gaps, `absolute` averages sites such as CpGs, "
+        "`pooled` weights them by their reads, and `categorical` takes the category that covers "
+        "most. `auto` goes by the kind of file.",
     )
     value_column: Column | None = Field(
         None, description="The column of values, counted from 1. By default, the format's own."

@@ -12,10 +12,10 @@ from constellation_report.analyses.signal.result import Kind, Signal
 from constellation_report.analyses.signal.settings import SignalOptions
 from constellation_report.errors import InputError
 from constellation_report.formats.bed import BedFile
-from constellation_report.formats.bigwig import Intervals
 from constellation_report.notices import Notice, count
 from constellation_report.stats.profiles import FEWEST_VALUES, can_smooth, smooth_rows
 from constellation_report.stats.rows import Floats
+from constellation_report.stats.windows import Intervals
 
 MOST_CATEGORIES = 100
 _MODES = {"track": "w0", "regions": "coverage", "sites": "absolute", "categories": "categorical"}

@@ -44,6 +44,7 @@ _MEANS = {
     "w0": "the mean over the window's bases, with uncovered bases as zero",
     "absolute": "the plain mean of the intervals that touched the window",
     "weighted": "the mean over the window's covered bases",
+    "pooled": "the mean of the window's sites, weighted by their numbers of reads",
     "coverage": "the sum over the window's bases, divided by its width",
     "categorical": "the category that covered most of the window",
 }

@@ -28,16 +28,17 @@ from constellation_report.analyses.signal.sources import (
 from constellation_report.errors import InputError
 from constellation_report.formats import bigwig
 from constellation_report.formats.bed import METHYLATION_KINDS, PEAK_KINDS, BedFile, open_bed
-from constellation_report.formats.bigwig import BigWig, Cuts, Intervals
+from constellation_report.formats.bigwig import BigWig, Cuts
 from constellation_report.formats.intervals import chromosome_key
 from constellation_report.formats.lines import format_suffix
 from constellation_report.formats.wiggle import is_wiggle, read_wiggle
 from constellation_report.notices import Notice, count, examples, notice_of
 from constellation_report.stats.natural_order import in_natural_order
-from constellation_report.stats.windows import Positions, SpanIndex, Spans, window_values
+from constellation_report.stats.windows import Intervals, Positions, SpanIndex, Spans, window_values
 
 _SAMPLED_TARGETS = 100
 _SAMPLED_BASES = 20_000
+_NO_INTERVALS = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
 
 @dataclass
@@ -52,8 +53,8 @@ class Tally:
     """Intervals that name no target on their chromosome."""
     stray_names: list[str] = field(default_factory=list)
 
-    def usable(self, starts: Positions, ends: Positions, values: NDArray) -> NDArray[np.bool_]:
-        valued, wide = np.abs(values) <= LARGEST_VALUE, starts < ends
+    def usable(self, starts: Positions, ends: Positions, *numbers: NDArray) -> NDArray[np.bool_]:
+        valued, wide = (np.abs(numbers) <= LARGEST_VALUE).all(axis=0), starts < ends
         self.valueless += int(np.count_nonzero(~valued))
         self.baseless += int(np.count_nonzero(~wide))
         return valued & wide
@@ -97,24 +98,26 @@ def bigwig_track(file: BigWig, placement: Placement, *, exact: bool) -> Track:
                     yield starts + offset, ends + offset, values
 
     def within(spans: Spans, edges: Positions) -> Intervals:
-        intervals = _joined(list(parts(spans, edges)))
+        intervals = _joined([_NO_INTERVALS, *parts(spans, edges)])
         return _taken(intervals, tally.usable(*intervals))
 
     return Track(lanes.offsets, within, tally)
 
 
 def table_track(batches: Iterable[pd.DataFrame], placement: Placement) -> Track:
-    """From frames of `chrom start end`, and `value`, `category` and `target` if there are such."""
+    """From frames of `chrom start end`, and any of `value`, `reads`, `category` and `target`."""
     rest, tally, targets = iter(batches), Tally(), placement.targets
     first = next(rest)
     lanes = _NamedLanes(targets, first["target"], tally) if "target" in first else Lanes(targets)
     reach = Spans.merge(*(side + lanes.offsets for side in placement.reach))
     seen: dict[str, int] = {}
     numbered = (_numbered(batch, seen) for batch in chain([first], rest))
-    starts, ends, values = _joined([_near(batch, lanes, reach, tally) for batch in numbered])
+    starts, ends, values, *reads = _joined(
+        [_near(batch, lanes, reach, tally) for batch in numbered]
+    )
     if categories := tuple(in_natural_order(seen)):
         values = (pd.Index(categories).get_indexer([*seen]) + 1.0)[values.astype(np.intp)]
-    intervals, index = (starts, ends, values), SpanIndex(starts, ends)
+    intervals, index = (starts, ends, values, *reads), SpanIndex(starts, ends)
 
     def within(spans: Spans, _: Positions) -> Intervals:
         return _taken(intervals, index.touching(spans))
@@ -171,18 +174,17 @@ def _near(batch: pd.DataFrame, lanes: Lanes, reach: Spans, tally: Tally) -> Inte
     tally.chromosomes |= dict.fromkeys(batch["chrom"].array.categories)
     offsets = lanes.of_intervals(batch) * LANE
     values = batch["value"].to_numpy(np.float64) if "value" in batch else np.ones(len(batch))
-    intervals = (batch["start"].to_numpy() + offsets, batch["end"].to_numpy() + offsets, values)
+    reads = [batch["reads"].to_numpy(np.float64)] if "reads" in batch else []
+    intervals = (*(batch[side].to_numpy() + offsets for side in ("start", "end")), values, *reads)
     return _taken(intervals, tally.usable(*intervals) & reach.touch(*intervals[:2]))
 
 
 def _taken(intervals: Intervals, rows: NDArray) -> Intervals:
-    return intervals[0][rows], intervals[1][rows], intervals[2][rows]
+    return tuple(column[rows] for column in intervals)
 
 
 def _joined(parts: list[Intervals]) -> Intervals:
-    empty = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
-    starts, ends, values = (np.concatenate(arrays) for arrays in zip(empty, *parts, strict=True))
-    return starts, ends, values
+    return tuple(np.concatenate(columns) for columns in zip(*parts, strict=True))
 
 
 def file_signal(placement: Placement, source: Source) -> tuple[Signal, list[Notice]]:
@@ -211,7 +213,7 @@ def _bed_signal(placement: Placement, source: Source, bed: BedFile) -> tuple[Sig
     if not (value or mapping) and options.mean_mode == "auto":
         value = unnamed_values(bed)
     if bed.kind in METHYLATION_KINDS and value == bed.value_column and not mapping:
-        source, batches = source.read_as("sites", surely=True), bed.methylation()
+        source, batches = source.read_as("sites", surely=True, mode="pooled"), bed.methylation()
     elif column := category_column(bed, options):
         batches = bed.covered(text=text | {"category": column}, numbers={})
     else:
@@ -233,6 +235,9 @@ def table_signal(
 
 def _judged(source: Source, track: Track, placement: Placement) -> Source:
     """With its kind settled, if need be by its intervals at some of the targets."""
+    if source.options.mean_mode == "pooled" and source.kind != "sites":
+        cause = f"{Path(source.origin).name} does not give each site's number of reads."
+        raise InputError(cause, "Use absolute for the plain mean.", setting="mean_mode")
     if source.kind:
         return source
     if source.options.mean_mode in ("w0", "coverage"):
