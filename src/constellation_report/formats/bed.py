@@ -297,7 +297,8 @@ def _is_bismark(cells: Sequence[str]) -> bool:
     start, end, percent, yes, no = _numbers(cells, 2, 3, 4, 5, 6)
     # MethylDackel writes the same columns, with the percentage rounded down.
     agree = abs(percent * (yes + no) - 100 * yes) <= yes + no
-    return len(cells) == 6 and end - start <= 2 and agree
+    # Tiles are written so too, but a table of regions may well have columns of zeros.
+    return len(cells) == 6 and agree and (end - start <= 2 or yes > 0)
 
 
 def _are_merged(bed: BedFile) -> bool:

@@ -1,6 +1,6 @@
 """Summarising and smoothing a (targets, windows) matrix that may have missing cells."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ _FEWEST_ROWS = 50
 _CHANCE = 4
 """Standard errors: one of 200 windows passes this in about one flat profile of 100."""
 _TILED = 0.8
+_FEWEST_CELLS = 20
+_ROW_DOUBT = 0.18
+"""Whole rows also vary for biological reasons, which may grow with their logs too."""
 FEWEST_VALUES = 3
 SPAN = 0.1
 """The share of the columns that each local fit uses."""
@@ -171,3 +174,45 @@ def sample_offsets(logs: Floats) -> Floats:
     spread = np.square(differences - np.median(differences, axis=0)).mean(axis=1)
     offsets = np.median(differences[spread <= 4 * np.median(spread)], axis=0)
     return offsets - offsets.mean()
+
+
+def noise_rise(pairs: Iterable[tuple[Floats, Floats]]) -> tuple[float, float]:
+    """The log of how much more replicates differ at their peaks than lower down, and its error.
+
+    Counts vary more where they are high, and their logs vary less. NaN if the matrices cannot tell.
+    """
+    found = np.array([rise for pair in pairs if (rise := _noise_rise(*pair))])
+    if not len(found):
+        return np.nan, np.nan
+    return found[:, 0].mean(), max(np.linalg.norm(found[:, 1]) / len(found), found[:, 2].max())
+
+
+def _noise_rise(first: Floats, second: Floats) -> tuple[float, float, float] | None:
+    step = -(-first.size // _BLOCK_CELLS)
+    total, gap = first[::step] + second[::step], first[::step] - second[::step]
+    heights = total[:, :-2] + total[:, 1:-1] + total[:, 2:]
+    # Within a bin that is wider than the windows, nothing changes and nothing can be learnt.
+    changing = np.abs(np.diff(total, 2)) > 1e-9 * np.abs(heights)
+    if changing.sum() > np.count_nonzero(heights > 0) / 10:
+        # Second differences leave the noise of counting, without what a target gains or loses.
+        (peaks, *lower), doubt = _strata(np.diff(gap, 2)[changing], heights[changing]), 0.0
+    else:
+        (peaks, *lower), doubt = _strata(_column_means(gap.T), _column_means(total.T)), _ROW_DOUBT
+    lower = [cells for cells in lower if len(cells) >= _FEWEST_CELLS]
+    if not lower or len(peaks) < _FEWEST_CELLS:
+        return None
+    high, *low = (np.abs(cells - np.median(cells)).mean() for cells in (peaks, *lower))
+    if not high or not max(low):
+        return None
+    error = np.sqrt(1 / len(peaks) + 1 / len(lower[np.argmax(low)]))
+    return np.log(high / max(low)), error, doubt
+
+
+def _strata(values: Floats, heights: Floats) -> list[Floats]:
+    """The values at the peaks, on their slopes and in the background."""
+    values, heights = values[~np.isnan(heights)], heights[~np.isnan(heights)]
+    if len(heights) < 2 * _FEWEST_CELLS:
+        return [values[:0]]
+    top = np.sort(heights)[-max(len(heights) // 200, _FEWEST_CELLS)]
+    parts = (heights > 0.7 * top, np.abs(heights - 0.375 * top) <= top / 8, abs(heights) < top / 4)
+    return [values[part] for part in parts]

@@ -63,6 +63,46 @@ def test_tracks_less_their_input_are_not_taken_for_log_ratios(compute, scale):
     assert found.shift == pytest.approx(1, abs=0.1)
 
 
+def against_input(combine, *, loss=1.0):
+    """Peaks of about three times the input, in 20 windows. The knockout is twice as deep."""
+    rng, depths = np.random.default_rng(0), np.repeat([5, 10], 3)
+    heights = 2 * rng.lognormal(0, 0.5, (300, 1, 1)) * rng.lognormal(0, 0.1, (300, 1, 6))
+    heights[::10, :, 3:] *= loss
+    means = depths * (1 + heights * np.exp(-(np.linspace(-2, 2, 20)[:, None] ** 2)))
+    cells = combine(rng.poisson(means), rng.poisson(depths, means.shape))
+    labels = [f"{side}{n}" for side in "ud" for n in range(1, 11)]
+    tables = (pd.DataFrame(cells[..., n], columns=labels).to_csv() for n in range(6))
+    names = (f"signal_matrix.{name}.csv" for name in SAMPLES)
+    return dict(zip(names, tables, strict=True)) | {"samples.csv": SHEET}
+
+
+def test_weak_tracks_less_their_input_are_amounts(compute):
+    found = compute(against_input(lambda chip, control: (chip - control) / 20)).differences
+    assert (found.logged, set(found.changes)) == (False, {"unchanged"})
+    assert found.shift == pytest.approx(1, abs=0.1)
+    assert compute({}, values="log").differences.logged
+
+
+def test_weak_log_ratios_are_subtracted(compute):
+    files = against_input(lambda chip, control: np.log2((chip + 1) / (control + 1)), loss=0.1)
+    found = compute(files).differences
+    assert found.logged
+    assert np.median(found.test.effect[::10]) == pytest.approx(-0.65, abs=0.1)
+    assert not compute({}, values="linear").differences.logged
+
+
+def test_tracks_that_could_be_either_are_asked_about(load):
+    files = against_input(lambda chip, control: (chip**0.75 - control**0.75) / 4)
+    with pytest.raises(InputError, match="values: log for log2 ratios"):
+        load(files)
+
+
+def test_small_counts_on_the_minus_strand_lose_their_sign(compute):
+    signs = np.resize([1, -1, -1], (300, 1, 1))
+    found = compute(against_input(lambda chip, _: signs * chip / 20, loss=0)).differences
+    assert (found.test.effect[::10] < -0.3).all()
+
+
 def methylation(shares):
     """A Bismark-like bedGraph for each column of (targets, 20 sites, samples)."""
     places = (100 * np.arange(1, TARGETS + 1)[:, None] + np.arange(-20, 20, 2)).ravel()

@@ -457,6 +457,37 @@ def test_tiles_with_both_zeros_and_gaps_are_measurements(load):
     assert np.isnan(values(load(files, extend=6000, window=10))[0][1::2]).all()
 
 
+def grid(levels):
+    """200 tiles of 100 bases around one target, without those whose level is 0."""
+    rows = (f"chr1 {100 * n} {100 * n + 100} {v:.4g}\n" for n, v in enumerate(levels) if v)
+    return {"signal.bg": "".join(rows), "targets.bed": "chr1 10000 10001\n"}
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_uniformly_low_methylation_in_tiles_leaves_its_gaps_missing(load, scale):
+    rng = np.random.default_rng(0)
+    levels = scale * rng.beta(8, 150, 200) * (rng.random(200) < 0.7)
+    row = values(load(grid(levels), extend=10_000))[0]
+    np.testing.assert_allclose(row, np.where(levels, levels, NAN), rtol=1e-3)
+    with pytest.raises(InputError, match="could mean zero or not measured"):
+        load(grid(scale * rng.beta(1, 30, 200) * (levels > 0)), extend=10_000)
+
+
+@pytest.mark.parametrize("least", [1, 2])
+def test_scaled_counts_in_tiles_keep_their_gaps_as_zero(load, least):
+    reads = np.random.default_rng(0).poisson(2, 200)
+    levels = 0.0437 * reads * (reads >= least)
+    np.testing.assert_allclose(values(load(grid(levels), extend=10_000))[0], levels)
+
+
+def test_tiles_with_their_reads_are_methylation(load):
+    files = {
+        "signal.txt": "chr1 80 90 4 2 48\nchr1 90 100 5 1 19\n",
+        "targets.bed": "chr1 60 140\n",
+    }
+    np.testing.assert_array_equal(values(load(files, **SMALL)), [[4, 5, NAN, NAN]])
+
+
 def test_shares_in_the_score_of_cpgs_are_measurements(load):
     files = sites(0.85, 0.15, name="signal.bed", line="chr1 {0} {1} cg{0} {2}\n")
     np.testing.assert_allclose(values(load(files, **SMALL))[0][::2], [0.5, NAN])

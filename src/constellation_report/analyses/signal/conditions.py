@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from constellation_report.analyses.signal.result import (
     Condition,
     Contrast,
     Differences,
+    Scale,
     Signal,
     SignalResult,
 )
@@ -26,7 +28,7 @@ from constellation_report.inputs.sample_sheet import Sheet
 from constellation_report.inputs.samples import Samples, loosest
 from constellation_report.notices import examples
 from constellation_report.stats.linear_model import RowTest, moderated_test
-from constellation_report.stats.profiles import mean_matrix, row_means, sample_offsets
+from constellation_report.stats.profiles import mean_matrix, noise_rise, row_means, sample_offsets
 from constellation_report.stats.rows import Floats
 
 _BACKGROUND_TRACKS = ("input", "igg")
@@ -37,7 +39,9 @@ SHARE_ADDED = 0.05
 _FEWEST_PATCHY = 20
 _LARGEST_LOG = 16
 _LOPSIDED = 15
-"""A track of log ratios rises at most so many times as far above zero as it falls below."""
+"""A track of log ratios seldom rises so many times as far above zero as it falls below."""
+_RISE_OF_AMOUNTS = np.log(1.15)
+"""Peaks of counts are this much noisier than their slopes, even at 1.5 times the input."""
 
 
 def describes(sheet: Cls | Sheet, names: Sequence[str]) -> bool:
@@ -53,7 +57,7 @@ def describes(sheet: Cls | Sheet, names: Sequence[str]) -> bool:
     return False
 
 
-def sheet_contrast(design: Design, signals: Sequence[Signal]) -> Contrast:
+def sheet_contrast(design: Design, signals: Sequence[Signal], settings: SignalSettings) -> Contrast:
     """For signals that are the design's samples, in its order."""
     if unlike := [s.label for s in signals if s.kind != signals[0].kind or s.categories]:
         raise InputError(
@@ -67,12 +71,17 @@ def sheet_contrast(design: Design, signals: Sequence[Signal]) -> Contrast:
         fractions = examples(signal.label for signal in signals if not signal.in_percent)
         cause = f"{fractions} hold fractions up to 1, and the other samples percentages."
         raise InputError(cause, "Give every sample in the same units.", setting="phenotype")
+    conditions = _conditions(design, signals)
+    alike = [each.members for each in conditions if len(each.members) > 1] or [range(len(signals))]
+    pairs = [pair for members in alike for pair in pairwise(signals[n].values for n in members)]
+    return Contrast(design, conditions, True, _scale(signals, pairs, settings.values))
+
+
+def _conditions(design: Design, signals: Sequence[Signal]) -> tuple[Condition, ...]:
     if design.cells is None:
         slopes = np.linalg.pinv(design.model.matrix)[-1]
         order = np.argsort(design.values, kind="stable").tolist()
-        return Contrast(
-            design, tuple(Condition(signals[n].name, (n,), slopes[n]) for n in order), True
-        )
+        return tuple(Condition(signals[n].name, (n,), slopes[n]) for n in order)
     sides, conditions = (design.reference, design.target), []
     # Odd cells are the target's, and those from 2 on lie in an interaction's first level.
     for cell in np.unique(design.cells).tolist():
@@ -82,7 +91,44 @@ def sheet_contrast(design: Design, signals: Sequence[Signal]) -> Contrast:
             weight *= 1 if cell > 1 else -1
         members = tuple(np.flatnonzero(design.cells == cell).tolist())
         conditions.append(Condition(name, members, weight))
-    return Contrast(design, tuple(conditions), from_sheet=True)
+    return tuple(conditions)
+
+
+def _scale(signals: Sequence[Signal], pairs: Sequence[tuple[Floats, Floats]], stated: str) -> Scale:
+    """Tracks less their input have both signs, as log ratios have, and so may stranded counts."""
+    extremes = np.array([signal.extremes for signal in signals])
+    below, above = -extremes.min(), extremes.max()
+    if stated == "log" or (stated == "auto" and _are_logs(below, above, pairs)):
+        return "log"
+    return "stranded" if 2 * below > above and _are_stranded(signals) else "linear"
+
+
+def _are_stranded(signals: Sequence[Signal]) -> bool:
+    """Noise below zero cancels within a target, and counts on the minus strand do not."""
+    values = mean_matrix([signal.values for signal in signals])
+    signed, unsigned = (np.nansum(each, axis=1) for each in (values, np.abs(values)))
+    low, high = np.quantile(signed, [0.02, 0.98])
+    lowest = signed <= low
+    return bool(-2 * low > high and -2 * signed[lowest].sum() > unsigned[lowest].sum())
+
+
+def _are_logs(below: float, above: float, pairs: Sequence[tuple[Floats, Floats]]) -> bool:
+    """By their noise and, where that tells nothing, by how far they reach either side of zero."""
+    if not (0 < below <= _LARGEST_LOG and 0 < above <= _LARGEST_LOG):
+        return False
+    rise, error = noise_rise(pairs)
+    if above > _LOPSIDED * below:
+        return bool(rise < -3 * error)
+    if rise > max(_RISE_OF_AMOUNTS, 3 * error):
+        return False
+    if rise > max(_RISE_OF_AMOUNTS / 2, 1.5 * error):
+        raise InputError(
+            f"the signals run from {-below:.3g} to {above:.3g}, and could be log ratios or tracks "
+            "from which the input was subtracted.",
+            "Set values: log for log2 ratios, or values: linear for subtracted tracks.",
+            setting="values",
+        )
+    return True
 
 
 def pair_contrast(signals: Sequence[Signal], settings: SignalSettings) -> Contrast | None:
@@ -107,13 +153,13 @@ def pair_contrast(signals: Sequence[Signal], settings: SignalSettings) -> Contra
     design = design_of(
         sheet, Samples("the signals", pd.Index(names)), chosen, need_replicates=False
     )
-    return replace(sheet_contrast(design, signals), from_sheet=False)
+    return replace(sheet_contrast(design, signals, settings), from_sheet=False)
 
 
 def compare(signals: Sequence[Signal], contrast: Contrast, settings: SignalSettings) -> Differences:
     """Test each target's log mean signal. Tracks of log ratios are logs already."""
     design, at_sites = contrast.design, signals[0].kind == "sites"
-    amounts, logged = _amounts(signals)
+    amounts, logged = _amounts(signals, contrast), contrast.scale == "log"
     means = row_means(amounts)
     if at_sites and not logged:
         means += SHARE_ADDED * (100 if signals[0].in_percent else 1)
@@ -139,7 +185,6 @@ def compare(signals: Sequence[Signal], contrast: Contrast, settings: SignalSetti
         settings.fdr,
         float(shift),
         normalized,
-        logged,
         tuple(_mean_signal(condition, signals) for condition in contrast.conditions),
         _ratio(amounts, contrast.conditions, offsets, logged=logged),
     )
@@ -162,7 +207,7 @@ def ranked_genes(result: SignalResult) -> RankedGenes | None:
     if found.means[0].kind != "sites" and not found.logged:
         # The log of a few reads rises slightly with depth. No one target shows it, but a set of
         # a hundred unmarked genes would.
-        levels = np.fmax.reduce(row_means(_amounts(found.means)[0]), axis=1)
+        levels = np.fmax.reduce(row_means(_amounts(found.means, found.contrast)), axis=1)
         t = np.where(levels >= _MARKED * np.nanquantile(levels, 0.75), t, np.nan)
         what += " at the genes that have it"
     by_transcript = "alias" in targets and result.settings.feature == "transcript"
@@ -173,17 +218,9 @@ def ranked_genes(result: SignalResult) -> RankedGenes | None:
     return RankedGenes(statistics, what, target, design.reference or f"low {design.target}")
 
 
-def _amounts(signals: Sequence[Signal]) -> tuple[list[Floats], bool]:
-    """The values to compare, and whether they are log ratios.
-
-    A track from which the input was subtracted has both signs too, but its peaks dwarf its dips,
-    and it grows with depth. Counts on the minus strand are often written as negative numbers.
-    """
-    extremes = np.array([signal.extremes for signal in signals])
-    below, above = -extremes.min(), extremes.max()
-    logged = bool(0 < below <= _LARGEST_LOG and 0 < above <= min(_LARGEST_LOG, _LOPSIDED * below))
-    mirrored = not logged and 2 * below > above
-    return [np.abs(signal.values) if mirrored else signal.values for signal in signals], logged
+def _amounts(signals: Sequence[Signal], contrast: Contrast) -> list[Floats]:
+    stranded = contrast.scale == "stranded"
+    return [np.abs(signal.values) if stranded else signal.values for signal in signals]
 
 
 def _floored(logs: Floats, contrast: Contrast) -> Floats:

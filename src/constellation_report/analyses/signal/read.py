@@ -99,7 +99,7 @@ def load(
         contrast = pair_contrast(matrices.signals, settings)
     else:
         contrast = sheet_contrast(
-            design.shown_as(shown, anonymize=context.anonymize), matrices.signals
+            design.shown_as(shown, anonymize=context.anonymize), matrices.signals, settings
         )
     targets = matrices.targets
     own_order, unmatched = own_order_of(targets, settings, _paths(files, "order").get(""))

@@ -31,6 +31,8 @@ _READINGS = {
     "sites": "measurements",
     "categories": "categories",
 }
+Scale = Literal["linear", "log", "stranded"]
+"""Amounts, log ratios, or amounts whose sign gives only their strand."""
 UNLABELLED = "(no group)"
 
 
@@ -237,6 +239,7 @@ class Contrast:
     conditions: tuple[Condition, ...]
     """The reference first. With a measure, each sample is one."""
     from_sheet: bool
+    scale: Scale
 
 
 @dataclass(frozen=True)
@@ -249,11 +252,14 @@ class Differences:
     """The log2 ratio that the targets share."""
     normalized: bool
     """Whether the shift has been taken out of the targets' ratios and the ratio's matrix."""
-    logged: bool
-    """Whether the signals are log ratios already."""
     means: tuple[Signal, ...]
     """Each condition's, as the files have them."""
     ratio: Signal
+
+    @property
+    def logged(self) -> bool:
+        """Whether the signals are log ratios already."""
+        return self.contrast.scale == "log"
 
     @property
     def tested(self) -> bool:

@@ -227,6 +227,11 @@ class SignalSettings(DesignSettings, SignalOptions):
         "depth makes no findings. Use `none` for tracks scaled by a spike-in. Measured sites, such "
         "as methylation, are normalised only if you set this.",
     )
+    values: Annotated[Literal["auto", "log", "linear"], _words(log2="log")] = Field(
+        "auto",
+        description="What the tracks to compare hold: `log` for log2 ratios, which are subtracted, "
+        "or `linear` for amounts, such as a track less its input. By default, the numbers decide.",
+    )
     feature: Annotated[Literal["gene", "transcript"], _words()] = Field(
         "gene", description="What the targets of a GTF or GFF3 file are."
     )

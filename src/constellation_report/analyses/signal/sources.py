@@ -20,6 +20,9 @@ from constellation_report.stats.windows import Intervals
 MOST_CATEGORIES = 100
 _MODES = {"track": "w0", "regions": "coverage", "sites": "absolute", "categories": "categorical"}
 _FEWEST_TO_DOUBT = 10
+_FEWEST_HOLES = 20
+_NARROWEST_TILE = 100
+"""Narrower bins are coverage's, unless they hold fractions."""
 _MANY_GAPS = 500
 """More than the edges of the stretches that are sampled could explain."""
 
@@ -138,14 +141,37 @@ def _are_measured_regions(intervals: Intervals) -> bool | None:
     # Coverage either writes its zeros or leaves them out. It does not do both all the time.
     if np.mean(shares == 0) >= 0.01 and at_gap.sum() > max(_MANY_GAPS, len(values) / 5):
         return True if shares.max() > high and (values % 1).any() else None
-    if shares.max() <= high or np.mean(shares < 0.2) < 0.02:
-        return False
     if shares[at_gap].mean() < shares.mean() / 2:
         return False
-    upper = np.mean(shares > 0.5)
-    if upper >= 0.6 or min(np.mean(shares == 0), np.mean(shares == 1)) >= 0.01:
-        return True
-    return None if upper >= 0.25 and at_gap.mean() > 0.05 else False
+    if shares.max() > high and np.mean(shares < 0.2) >= 0.02:
+        upper = np.mean(shares > 0.5)
+        if upper >= 0.6 or min(np.mean(shares == 0), np.mean(shares == 1)) >= 0.01:
+            return True
+        if upper >= 0.25 and at_gap.mean() > 0.05:
+            return None
+    return _are_holes_unmeasured(intervals)
+
+
+def _are_holes_unmeasured(intervals: Intervals) -> bool | None:
+    """Whether the single tiles that a grid lacks were not measured. None if they may be zeros.
+
+    Coverage that leaves out its zeros is low beside them, often has its smallest value (one read),
+    and trails off towards zero and in a long tail.
+    """
+    starts, ends, values = intervals
+    width = int(np.median(ends - starts))
+    beside = np.isin(ends + width, starts) & ~np.isin(ends, starts)
+    holes = np.count_nonzero(beside)
+    if holes < max(_FEWEST_HOLES, len(values) / 100) or np.mean(ends - starts == width) < 0.7:
+        return False
+    if width < _NARROWEST_TILE and values.max() > 1:
+        return False
+    level = values[beside].mean() / values.mean()
+    if level < 0.8 or (values.min() > 0 and 2 * np.count_nonzero(values == values.min()) > holes):
+        return False
+    low, quartile, median, high = np.quantile(values, [0.02, 0.25, 0.5, 0.99])
+    is_bell = median / 4 < low < quartile - (median - quartile) and high < 3 * median
+    return True if is_bell and level > 0.9 else None
 
 
 def unnamed_values(bed: BedFile) -> int | None:

@@ -309,6 +309,8 @@ def methods(result: SignalResult) -> str:
 def _comparison(found: Differences) -> Iterator[str]:
     value = "mean signal, taken as a log2 ratio," if found.logged else "log2 mean signal"
     sides = found.contrast.design.description
+    if found.contrast.scale == "stranded":
+        yield "Negative values were taken as signal on the minus strand, and lost their sign."
     yield f"Each target's {value} over its windows was compared for {sides}."
     if found.means[0].kind == "sites" and not found.logged:
         yield f"{SHARE_ADDED:.0%} of the full scale was added to each mean before the log."
@@ -352,6 +354,7 @@ def settings_used(result: SignalResult) -> dict[str, Any]:
     targets = [name for role, name in result.files.items() if role.startswith("targets")]
     compared = found and {
         **(found.contrast.design.used if found.contrast.from_sheet else {}),
+        "values": "log" if found.logged else "linear",
         "normalize": "median" if found.normalized else "none",
         "fdr": found.fdr,
     }
