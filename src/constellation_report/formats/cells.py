@@ -96,7 +96,7 @@ def as_names(values: ArrayLike) -> pd.Categorical:
     codes, distinct = pd.factorize(pd.Series(values, copy=False))
     names = pd.Series([as_name(value) or None for value in np.asarray(distinct)], dtype=object)
     renumbered, categories = pd.factorize(names)
-    return pd.Categorical.from_codes(np.append(renumbered, -1)[codes], categories)
+    return pd.Categorical.from_codes(np.append(renumbered, -1)[codes], categories.astype(object))
 
 
 def as_name(value: object) -> str:

@@ -62,22 +62,14 @@ class MemAnalysis(Analysis[MemSettings, "MemInputs"]):
         return ("samples", "labels") if "samples" in files else ()
 
     def classes(self, files: Files, settings: MemSettings) -> Sequence[str]:
-        from constellation_report.analyses.mem.study import find_samples, study_in
-        from constellation_report.inputs.designing import classes_of
+        from constellation_report.analyses.mem.study import classes_in, study_in
 
-        found = find_samples(study_in(files, settings))
-        return (
-            classes_of(found.sheet, found.samples, found.settings) if found and found.sheet else ()
-        )
+        return classes_in(study_in(files, settings))
 
     def values_of(self, column: str, files: Files, settings: MemSettings) -> Sequence[str]:
-        from constellation_report.analyses.mem.study import find_samples, study_in
-        from constellation_report.inputs.designing import values_of
+        from constellation_report.analyses.mem.study import study_in, values_in
 
-        found = find_samples(study_in(files, settings), also=[column])
-        return (
-            values_of(found.sheet, found.samples, settings, column) if found and found.sheet else ()
-        )
+        return values_in(study_in(files, settings), column)
 
     def overview(self, comparisons: Sequence[Reported]) -> Section | None:
         from constellation_report.analyses.mem.overview import overview

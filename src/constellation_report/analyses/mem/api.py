@@ -10,12 +10,12 @@ import pandas as pd
 
 from constellation_report.analyses.announcing import announce
 from constellation_report.analyses.mem.compute import compute
-from constellation_report.analyses.mem.labelling import Labels, read_renaming
-from constellation_report.analyses.mem.locate import files_for
+from constellation_report.analyses.mem.labelling import Labels
+from constellation_report.analyses.mem.locate import files_beside, files_for
 from constellation_report.analyses.mem.read import read_inputs
 from constellation_report.analyses.mem.result import Mem
 from constellation_report.analyses.mem.settings import MemSettings
-from constellation_report.analyses.mem.sources import CellOrigin, PopulationsFrom
+from constellation_report.analyses.mem.sources import CellOrigin
 from constellation_report.analyses.mem.study import CellStudy, study_in
 from constellation_report.errors import InputError
 from constellation_report.formats.cells import as_name, as_names
@@ -134,7 +134,6 @@ def mem(
     >>> cr.mem(cells, ["T"] * 100 + ["B"] * 100).labels["label"].to_dict()
     {'B': '▲ CD19+5 ▼ CD3-10', 'T': '▲ CD3+10 ▼ CD19-5'}
     """
-    is_path = isinstance(cells, str | os.PathLike)
     if isinstance(population, os.PathLike):
         population = os.fspath(population)
     named = population is None or pd.api.types.is_scalar(population)
@@ -166,7 +165,7 @@ def mem(
         "sample": sample,
     }
     settings = validated(MemSettings, options | design)
-    study = _of_path(Path(cells), settings) if is_path else _of_objects(cells, settings)
+    study = _study(cells, settings)
     if not named:
         study = _with_labels(study, Labels(as_names(_aligned(population, study.origins))))
     if phenotype is not None:
@@ -179,18 +178,17 @@ def mem(
     return _WithChart(*(getattr(result, field.name) for field in fields(result)))
 
 
-def _of_path(path: Path, settings: MemSettings) -> CellStudy:
-    return study_in(files_for(path, _Unsearched(Path()), settings), settings)
-
-
-def _of_objects(cells: Any, settings: MemSettings) -> CellStudy:
-    grouped = isinstance(cells, Mapping)
-    tables = cells.items() if grouped else [("cells", cells)]
-    origins = [CellOrigin(as_name(name), _table(table)) for name, table in tables]
-    names = {kind: read_renaming(Path(to)) for kind, to in settings.rename if isinstance(to, str)}
-    populations: PopulationsFrom = "either" if settings.sample else "origin"
-    study = CellStudy(origins, settings, populations if grouped else "column", names=names)
-    return _with_labels(study, Labels(Path(file))) if (file := settings.label_file) else study
+def _study(cells: Any, settings: MemSettings) -> CellStudy:
+    lookup = _Unsearched(Path())
+    if isinstance(cells, str | os.PathLike):
+        return study_in(files_for(Path(cells), lookup, settings), settings)
+    role, tables = (
+        ("populations", cells) if isinstance(cells, Mapping) else ("cells", {"cells": cells})
+    )
+    origins = [CellOrigin(as_name(name), _table(table)) for name, table in tables.items()]
+    return CellStudy.of(
+        origins, "cells", {role: (), **files_beside(None, lookup, settings)}, settings
+    )
 
 
 def _table(cells: Any) -> pd.DataFrame | Annotated:
@@ -218,8 +216,9 @@ def _with_sheet(study: CellStudy, phenotype: Any) -> CellStudy:
         fix = "Give a DataFrame, a Series or a dictionary that names the samples, or a path."
         raise InputError("it does not say which sample has which value.", fix, path="phenotype")
     names = pd.Index(list(phenotype.keys()) if isinstance(phenotype, pd.Series | Mapping) else [])
-    settings = study.settings.model_copy(update={"phenotype": "phenotype"})
-    return replace(study, settings=settings, sheet=as_sheet(phenotype, names.map(as_name)))
+    settings = study.order.settings.model_copy(update={"phenotype": "phenotype"})
+    order = replace(study.order, settings=settings)
+    return replace(study, order=order, sheet=as_sheet(phenotype, names.map(as_name)))
 
 
 def _aligned(names: Any, origins: Sequence[CellOrigin]) -> Any:

@@ -10,6 +10,7 @@ from constellation_report.analyses.mem.settings import MemSettings
 from constellation_report.errors import InputError, InputErrors
 from constellation_report.formats.cells import Channel
 from constellation_report.formats.names import unused
+from constellation_report.inputs.pools import named_like_donors
 from constellation_report.notices import examples, suggestion
 
 # The patterns meet names in lower case, with one space for each run of punctuation.
@@ -53,10 +54,7 @@ _HOUSEKEEPING = re.compile(
     r"|^(l ?d|live|via)\b|^(pi|aqua|dcm|eq\d?|bc|af( a)?|unstained|none)( \d+)?$"
     r"|^(lead|barium|ca?esium|cerium|iodine|xenon|osmium|palladium|platinum|rhodium|tin|ir|pt)$"
 )
-_SAMPLE = re.compile(
-    r"(orig )?((bio)?sample|specimen|library|file|ident"
-    r"|donor|patient|subject|participant|ind|individual|mouse|animal)( ?(id|name|no))?"
-)
+_FILE = re.compile(r"(orig )?(file|ident|sample)( ?(id|name|no))?")
 _ANTIBODY_METALS = "Y|Cd|In|La|Pr|Nd|Sm|Eu|Gd|Tb|Dy|Ho|Er|Tm|Yb|Lu|Bi"
 # Beads, barcodes, DNA and viability stains, and what the water and the gas bring with them.
 _OTHER_METALS = "Ce|Pd|Rh|Ir|Pt|Os|Te|Ba|Xe|Cs|Sn|Pb|Ru|Sr|As|Au|Ag|Hg|Mo|Sb|Ta|Tl|Hf|Re|Zr|BCKG"
@@ -91,7 +89,7 @@ def _spellings(channel: Channel) -> list[str]:
 
 
 def is_sample(channel: Channel) -> bool:
-    return bool(_SAMPLE.fullmatch(_plain(channel.name)))
+    return bool(named_like_donors([channel.name]) or _FILE.fullmatch(_plain(channel.name)))
 
 
 def is_population(channel: Channel) -> bool:
@@ -304,8 +302,11 @@ def no_population(channels: Sequence[Channel]) -> InputError:
 
 def choose_markers(
     channels: Sequence[Channel], usual: Sequence[int], settings: MemSettings, taken: Collection[int]
-) -> list[int]:
-    """The markers that the settings list, or else the usual ones; less the columns `taken`."""
+) -> tuple[dict[str, int], list[str]]:
+    """The markers that the settings list, or else the usual ones; less the columns `taken`.
+
+    With the markers' places come the other columns of numbers, unless the settings listed some.
+    """
     listed = sorted(set(chain(*named(channels, settings.markers, "markers"))))
     excluded = {*taken, *chain(*named(channels, settings.exclude, "exclude"))}
     places = [n for n in without_superseded(channels, listed) or usual if n not in excluded]
@@ -321,4 +322,10 @@ def choose_markers(
             "Name the columns of numbers to score here.",
             setting="markers",
         )
-    return places
+    markers = dict(zip(marker_names([channels[place] for place in places]), places, strict=True))
+    used = range(len(channels)) if settings.markers else {*taken, *places}
+    return markers, [
+        channel.detector if channel.name in markers else channel.name
+        for place, channel in enumerate(channels)
+        if place not in used and channel.kind == "measurement" and channel.name
+    ]

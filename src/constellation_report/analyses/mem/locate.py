@@ -25,13 +25,19 @@ def files_for(cells: Path, lookup: Lookup, settings: MemSettings) -> Files:
             "Take a random sample of the cells, which gives nearly the same scores.",
             path=cells,
         )
+    files = files_beside(cells, lookup, settings)
+    pooled = files.keys() & {"labels", "phenotype"} or settings.population or settings.sample
+    role = "cells" if not cells.is_dir() else "samples" if pooled else "populations"
+    return {role: paths, **files}
+
+
+def files_beside(cells: Path | None, lookup: Lookup, settings: MemSettings) -> Files:
+    """The labels, the sample sheet and the tables of new names, as far as there are any."""
     files = {"labels": _labels(cells, lookup, settings), "phenotype": _sheet(lookup, settings)}
     for kind, names in settings.rename:
         if isinstance(names, str):
             files[f"names of {kind}"] = (lookup.resolve(names, setting=f"rename.{kind}"),)
-    pooled = files["labels"] or files["phenotype"] or settings.population or settings.sample
-    role = "cells" if not cells.is_dir() else "samples" if pooled else "populations"
-    return {role: paths, **{role: found for role, found in files.items() if found}}
+    return {role: found for role, found in files.items() if found}
 
 
 def unpacked_bytes(paths: Sequence[Path]) -> int:
@@ -56,12 +62,12 @@ def _inside(folder: Path, lookup: Lookup) -> tuple[Path, ...]:
     )
 
 
-def _labels(cells: Path, lookup: Lookup, settings: MemSettings) -> tuple[Path, ...]:
+def _labels(cells: Path | None, lookup: Lookup, settings: MemSettings) -> tuple[Path, ...]:
     """A file of labels for a file of cells, and a folder of them for a folder."""
     if settings.label_file:
         return (lookup.resolve(settings.label_file, setting="population"),)
     name = settings.population
-    if not cells.is_dir():
+    if not cells or not cells.is_dir():
         wanted = [pattern for stem in _LABELS for pattern in patterns(stem, TABLE_SUFFIXES)]
         found = [] if name else lookup.find_all(wanted)
         return tuple(found) if len(found) == 1 and found != [cells] else ()

@@ -30,9 +30,8 @@ from constellation_report.analyses.mem.transform import (
 )
 from constellation_report.errors import InputError, Problems, naming_file
 from constellation_report.inputs.design import Design
-from constellation_report.inputs.designing import design_of
 from constellation_report.inputs.samples import shown_names
-from constellation_report.notices import Notice, count, examples
+from constellation_report.notices import Notice, count, examples, notice_of
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats.natural_order import in_natural_order
 from constellation_report.stats.pooled_quantiles import Pieces
@@ -105,35 +104,42 @@ class MemInputs:
 
 
 def read_inputs(study: CellStudy, workers: Workers) -> MemInputs:
+    settings, renaming = study.order.settings, study.order.renaming
     with naming_file(study.source):
         _require_distinct(study.origins)
         sampling, design, notices = _design(study)
-        order, origins = _order(study, sampling, design)
+        order, origins, wanted = _wanted(study, sampling, design)
         parts, chosen_from = _read_all(order, origins, workers)
-        if empty := sorted({origin.name for origin in origins} - {part.name for part in parts}):
-            text = f"Left out for holding no cells: {count(len(empty), 'file')}."
-            notices.append(Notice(text, tuple(empty), private=True))
-        populations = _populations(parts, order.population_names)
+        empty = sorted(wanted - {part.name for part in parts})
+        text = f"Left out for holding no cells: {count(len(empty), 'file')}."
+        notices += notice_of(text, empty, private=True)
+        populations = _populations(parts, renaming["populations"])
         samples = Grouping.of([part.samples for part in parts], {}) if sampling else None
         if sampling and samples and design:
-            design = _of_measured(design, sampling, samples.names)
+            design = sampling.design(tuple(design.samples.difference(samples.names))) or design
+            design = design.subset(design.samples.get_indexer(samples.names))
             notices += design.notices
-        if sampling and not study.settings.markers:
+        if sampling and not settings.markers:
             parts = _without_descriptions(parts)
-        data, surveys = _evidence(parts, study.settings)
+        data, surveys = _evidence(parts, settings)
         _require_within_limits(populations, len(data.surveys), samples if design else None)
         problems = Problems()
         with problems.gather():
             transform, doubts = choose_transform(data, parts[0].cofactors)
         with problems.gather():
-            reference = _reference(study.settings, populations.names, order.population_names)
+            reference = _reference(settings, populations.names, renaming["populations"])
         problems.raise_any()
-    former, unknown = _former_names(study, parts)
+    former, unknown = _former_names(study.order, parts)
     compensated = any(part.compensation.applied for part in parts)
     proportions = data.is_log_rna and transform.cofactor is None
     candidates = chosen_from or len(data.values)
-    sample = next(iter(order.sample_columns), None)
+    sample = next(iter(order.describing), None)
     used = {"population": parts[0].column, "sample": sample, "reference": reference}
+    unnamed = sum(each.unnamed_cells for each in (*parts, sampling) if each)
+    notices += [*unknown, *_doubtful(parts, populations, surveys)]
+    if unnamed:
+        text = f"Left out for having no population or sample: {count(unnamed, 'cell')}."
+        notices.append(Notice(text))
     return MemInputs(
         data.values,
         populations,
@@ -141,8 +147,8 @@ def read_inputs(study: CellStudy, workers: Workers) -> MemInputs:
         design,
         _embedding(parts, populations),
         CellPreparation(transform, compensated, data.is_rna, proportions, candidates, former),
-        study.settings.model_copy(update=used),
-        (*_merged([*notices, *unknown, *_doubtful(parts, populations, surveys)]), *doubts),
+        settings.model_copy(update=used),
+        (*_merged(notices), *doubts),
     )
 
 
@@ -159,40 +165,31 @@ def _require_distinct(origins: Sequence[CellOrigin]) -> None:
 def _design(study: CellStudy) -> tuple[Sampling | None, Design | None, list[Notice]]:
     """The samples if any are known, and their comparison if a sheet gives one."""
     sampling = find_samples(study)
-    if not sampling or not sampling.sheet:
-        return sampling, None, []
     try:
-        return sampling, design_of(sampling.sheet, sampling.samples, sampling.settings), []
+        return sampling, sampling and sampling.design(), []
     except InputError as error:
-        if not sampling.guessed:
+        settings = study.order.settings
+        if settings.asks_for_comparison or settings.sample or not (sampling and sampling.columns):
             raise
         # The sheet may be another analysis's, and nothing asked for this comparison.
         text = "The sample sheet names the cells' samples, but gives no comparison of them."
         return None, None, [Notice(text, (str(error),), private=True)]
 
 
-def _of_measured(design: Design, sampling: Sampling, names: Sequence[str]) -> Design:
-    """The design of the samples that proved to have cells, in their order."""
-    if sampling.sheet and (lacking := tuple(design.samples.difference(names))):
-        measured = replace(sampling.samples, unmeasured=lacking)
-        design = design_of(sampling.sheet, measured, sampling.settings)
-    return design.subset(design.samples.get_indexer(names))
-
-
-def _order(
+def _wanted(
     study: CellStudy, sampling: Sampling | None, design: Design | None
-) -> tuple[ReadingOrder, list[CellOrigin]]:
-    """What to read, and from which origins: samples outside the comparison are left out."""
-    names = study.renaming("markers"), study.renaming("populations")
-    order, origins = ReadingOrder(study.settings, study.populations, *names), list(study.origins)
+) -> tuple[ReadingOrder, Sequence[CellOrigin], set[str]]:
+    """What to read, from where, and the wanted origins: other samples are left out."""
+    order, origins, names = study.order, study.filled, {origin.name for origin in study.origins}
     if not sampling:
-        return order, origins
-    kept = frozenset(design.samples if design else sampling.samples.names)
-    if sampling.columns:
-        return replace(
-            order, sample_columns=sampling.columns, samples=kept, describing=sampling.describing
-        ), origins
-    return replace(order, populations="column"), [each for each in origins if each.name in kept]
+        return order, origins, names
+    kept = design.samples if design else sampling.samples.names
+    if not sampling.columns:
+        origins = [origin for origin in origins if origin.name in kept]
+        return replace(order, populations="column"), origins, set(kept)
+    pairs = zip(origins, sampling.of_cells, strict=True)
+    origins = [replace(origin, samples=own.set_categories(kept)) for origin, own in pairs]
+    return replace(order, describing=sampling.columns), origins, names
 
 
 def _read_all(
@@ -200,11 +197,10 @@ def _read_all(
 ) -> tuple[list[CellPart], int]:
     """The parts that hold cells, and how many genes their markers were chosen from, or 0."""
     chosen_from = 0
-    origins = [origin for origin in origins if len(origins) == 1 or not origin.is_empty]
     parts = _read_each(order, origins, workers)
     # Of too many genes, the first reading gives only the sums by which the markers are chosen.
     if parts and parts[0].gene_sums:
-        genes, chosen_from = _chosen_genes(parts, order.population_names)
+        genes, chosen_from = _chosen_genes(parts, order.renaming["populations"])
         order = replace(order, genes=genes)
         parts = _read_each(order, origins, workers)
     # Files that are too dim to tell were compensated in place, if the bright ones were.
@@ -353,7 +349,7 @@ def _reference(
 
 
 def _former_names(
-    study: CellStudy, parts: Sequence[CellPart]
+    order: ReadingOrder, parts: Sequence[CellPart]
 ) -> tuple[dict[str, dict[str, list[str]]], list[Notice]]:
     """What the files call each marker and population, and notices of new names that met nothing."""
     found = {
@@ -363,15 +359,13 @@ def _former_names(
     former: dict[str, dict[str, list[str]]] = {kind: {} for kind in found}
     notices = []
     for kind, present in found.items():
-        names = study.renaming(kind)
+        names = order.renaming[kind]
         for old in in_natural_order(present):
             former[kind].setdefault(names.get(old, old), []).append(old)
         # A table's first row may be its header.
-        olds = list(names)[1:] if kind in study.names else list(names)
-        if unknown := [name for name in olds if name not in present]:
-            notices.append(
-                Notice(f"These {kind} were to be renamed, but are not there.", tuple(unknown))
-            )
+        olds = list(names)[isinstance(getattr(order.settings.rename, kind), str) :]
+        unknown = (name for name in olds if name not in present)
+        notices += notice_of(f"These {kind} were to be renamed, but are not there.", unknown)
     return former, notices
 
 
@@ -401,43 +395,45 @@ def _merged(notices: Iterable[Notice]) -> list[Notice]:
 def _doubtful(
     parts: Sequence[CellPart], populations: Grouping, markers: Mapping[str, MarkerSurvey]
 ) -> list[Notice]:
-    rows, unnamed = len(populations.codes), sum(part.unnamed_cells for part in parts)
+    rows, few = len(populations.codes), populations.sizes < FEW_CELLS
     whole = [name for name, m in markers.items() if m.whole and m.least < m.most]
     applied = any(part.compensation.applied for part in parts)
-    of_files = {
-        "Some values were compensated already, so their spillover matrix was not applied again.": [
-            part.name for part in parts if part.compensation.shows_spillover is False
-        ],
-        "Some files have no spillover to undo, unlike the others.": [
-            part.name for part in parts if applied and not part.compensation.detectors
-        ],
-    }
-    listed = {
-        "These markers hold only whole numbers, unlike the rest. Exclude any that are codes.": (
-            whole if 2 * len(whole) < len(markers) else []
-        ),
-        f"These populations have under {FEW_CELLS} cells, so their scores are uncertain.": list(
-            compress(populations.names, populations.sizes < FEW_CELLS)
-        ),
-        "PhenoGraph and DBSCAN give this name to cells in no cluster. They are scored as one.": [
-            name for name in populations.names if name == "-1"
-        ],
-        "These markers have no values and were left out.": [
-            name for name, marker in markers.items() if not marker.cells
-        ],
-        "Missing and infinite values were left out, for each marker alone.": [
-            f"{name} ({count(rows - marker.cells, 'cell')})"
-            for name, marker in markers.items()
-            if 0 < marker.cells < rows
-        ],
-        "These markers have the same value in every cell.": [
-            name for name, marker in markers.items() if marker.least == marker.most
-        ],
-    }
+    gaps = {name: rows - m.cells for name, m in markers.items() if 0 < m.cells < rows}
     return [
         *(notice for part in parts for notice in part.notices),
-        *(Notice(text, tuple(names), private=True) for text, names in of_files.items() if names),
-        *(Notice(text, tuple(names)) for text, names in listed.items() if names),
-        *[Notice(f"Left out for having no population or sample: {count(unnamed, 'cell')}.")]
-        * bool(unnamed),
+        *notice_of(
+            "Some values were compensated already, so their spillover matrix was not applied "
+            "again.",
+            (part.name for part in parts if part.compensation.shows_spillover is False),
+            private=True,
+        ),
+        *notice_of(
+            "Some files have no spillover to undo, unlike the others.",
+            (part.name for part in parts if applied and not part.compensation.detectors),
+            private=True,
+        ),
+        *notice_of(
+            "These markers hold only whole numbers, unlike the rest. Exclude any that are codes.",
+            whole if 2 * len(whole) < len(markers) else (),
+        ),
+        *notice_of(
+            f"These populations have under {FEW_CELLS} cells, so their scores are uncertain.",
+            compress(populations.names, few),
+        ),
+        *notice_of(
+            "PhenoGraph and DBSCAN give this name to cells in no cluster. They are scored as one.",
+            {"-1"}.intersection(populations.names),
+        ),
+        *notice_of(
+            "These markers have no values and were left out.",
+            (name for name, marker in markers.items() if not marker.cells),
+        ),
+        *notice_of(
+            "Missing and infinite values were left out, for each marker alone.",
+            (f"{name} ({count(cells, 'cell')})" for name, cells in gaps.items()),
+        ),
+        *notice_of(
+            "These markers have the same value in every cell.",
+            (name for name, marker in markers.items() if marker.least == marker.most),
+        ),
     ]

@@ -1,7 +1,7 @@
 """Reading one file of cells: its populations, its samples and the chosen markers."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
@@ -24,13 +24,12 @@ from constellation_report.formats.cells import (
     CellTable,
     Channel,
     as_name,
-    as_names,
 )
 from constellation_report.formats.fcs import Fcs, open_fcs
 from constellation_report.formats.h5ad import Annotated, read_h5ad
 from constellation_report.formats.lines import format_suffix, read_lines
 from constellation_report.formats.table import open_table
-from constellation_report.notices import Notice
+from constellation_report.notices import Notice, notice_of
 from constellation_report.stats.rows import Floats
 
 MOST_MARKERS = 2_000
@@ -40,9 +39,6 @@ _NOT_POOLED = (
     "Each file was taken as one population. To pool the files and group their cells by one of "
     "these columns, name it in the setting population."
 )
-
-PopulationsFrom = Literal["column", "origin", "either"]
-"""With no setting and no labels: a column, the origin's name, or a column if there is one."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +50,8 @@ class CellOrigin:
     labels: Labels | None = None
     dtype: type[np.floating] = np.float64
     """For the numbers of a table."""
+    samples: pd.Categorical | None = None
+    """Each cell's, or missing for one that is left out. By default the origin is one sample."""
 
     @property
     def path(self) -> Path | None:
@@ -103,14 +101,12 @@ class ReadingOrder:
     """What is wanted of every origin."""
 
     settings: MemSettings
-    populations: PopulationsFrom
-    marker_names: Mapping[str, str] = field(default_factory=dict)
-    population_names: Mapping[str, str] = field(default_factory=dict)
-    sample_columns: Sequence[str] = ()
-    samples: Collection[str] = ()
-    """Those of these columns whose cells are kept."""
+    populations: Literal["column", "origin", "either"]
+    """With no setting and no labels: a column, the origin's name, or a column if there is one."""
+    renaming: Mapping[str, Mapping[str, str]]
+    """Under `markers` and `populations`, each old name's new one."""
     describing: Sequence[str] = ()
-    """The columns that give the samples' conditions, and so are no markers."""
+    """The columns that give the samples and their conditions, and so are no markers."""
     genes: Sequence[str] = ()
     """Those that were chosen from too many, once all origins have been read."""
     compensated: bool = False
@@ -153,64 +149,52 @@ class CellPart:
         return True
 
 
-@dataclass(frozen=True)
-class _Chosen:
-    """What a source's channels are for, by their places."""
-
-    population: int | None
-    sample: list[int]
-    markers: dict[str, int]
-    genes: Genes | None
-    instrument: Instrument
-    unused: tuple[str, ...]
-    """The columns of numbers that were not taken for markers, where the settings named none."""
-    too_many: bool
-    """Whether the markers are genes that have yet to be chosen from."""
-
-
 def read_part(order: ReadingOrder, origin: CellOrigin) -> CellPart:
     settings, compensation = order.settings, Compensation()
     source = origin.open(settings.layer)
-    channels, renamed = naming.renamed(source.channels, order.marker_names)
+    channels, renamed = naming.renamed(source.channels, order.renaming["markers"])
     if isinstance(source, Fcs):
         source, compensation = compensate(source, settings.compensate, done=order.compensated)
-    chosen = _choose(source, channels, order, origin, compensation.detectors)
-    markers, genes = chosen.markers, chosen.genes
+    column = _population(channels, order, origin)
+    named = [] if column is None else [column]
+    taken = {*named, *chain(*naming.find_channels(channels, order.describing))}
+    usual = [n for n in naming.measured(channels, compensation.detectors) if n not in taken]
+    markers, unused = naming.choose_markers(channels, usual, settings, taken)
+    instrument = _instrument(source, [channels[place] for place in markers.values()])
+    genes = None if instrument.mass or instrument.optical else Genes.of(source, usual)
+    markers = {gene: markers[gene] for gene in order.genes} or markers
+    to_choose = _are_to_be_chosen(markers, genes, settings)
     kind, coordinates = naming.embedding(channels) or ("", [])
 
-    taken = [place for place in (chosen.population, *chosen.sample) if place is not None]
-    numbers = [*markers.values(), *coordinates]
-    found, columns = source.read(taken, numbers[:1] if chosen.too_many else numbers)
-    names, cells = dict(zip(taken, found, strict=True)), len(columns[0])
+    # Of genes that are yet to be chosen, one is read only if nothing else tells the cells' number.
+    numbers = usual[: not named] if to_choose else [*markers.values(), *coordinates]
+    found, columns = source.read(named, numbers)
+    cells = len((found or columns)[0])
     own = pd.Categorical.from_codes(np.zeros(cells, np.int8), [origin.name])
-    populations = own if chosen.population is None else names[chosen.population]
-    if chosen.population is None and origin.labels:
-        populations = origin.labels.of(source, cells)
-    samples = sample_names([names[place] for place in chosen.sample] or [own])
-    wanted = samples.isin(order.samples) if chosen.sample else np.full(cells, True)
-    kept = wanted & ~populations.isna()
+    populations = found[0] if found else origin.labels.of(source, cells) if origin.labels else own
+    samples = own if origin.samples is None else origin.samples
+    kept = samples.notna() & populations.notna()
     rows = slice(None) if kept.all() else kept
 
     counted = genes and genes.counted and settings.cofactor == "auto"
     factors = genes.factors(cells) if genes and counted else None
     values, sums, embedding = {}, None, None
-    if genes and chosen.too_many:
+    if genes and to_choose:
         sums = genes.sums(markers, populations, kept, factors)
     else:
         values = {name: _normalised(columns.pop(0), factors)[rows] for name in markers}
         embedding = (kind, np.column_stack(columns).astype(np.float32)[rows]) if kind else None
-    unpooled = tuple(c.name for c in channels if populations is own and naming.is_population(c))
-    notices = Notice(UNUSED, chosen.unused), Notice(_NOT_POOLED, unpooled)
+    unpooled = (c.name for c in channels if populations is own and naming.is_population(c))
     return CellPart(
         name=origin.name,
         populations=_without_unused(populations[rows]),
         samples=_without_unused(samples[rows]),
-        column=None if chosen.population is None else channels[chosen.population].name,
-        unnamed_cells=int(wanted.sum() - kept.sum() + samples.isna().sum()),
-        instrument=replace(chosen.instrument, genes=bool(genes), normalised=bool(counted)),
+        column=None if column is None else channels[column].name,
+        unnamed_cells=int(samples.notna().sum() - kept.sum()),
+        instrument=replace(instrument, genes=bool(genes), normalised=bool(counted)),
         compensation=compensation,
         renamed=renamed,
-        notices=[*source.notices, *(notice for notice in notices if notice.items)],
+        notices=[*source.notices, *notice_of(UNUSED, unused), *notice_of(_NOT_POOLED, unpooled)],
         values=values,
         surveys={name: MarkerSurvey.of(column) for name, column in values.items()},
         cofactors=_cofactors(channels, markers, settings),
@@ -225,47 +209,17 @@ def _without_unused(names: pd.Categorical) -> pd.Categorical:
     return names.set_categories(names.categories[used])
 
 
-def sample_names(columns: Sequence[pd.Categorical]) -> pd.Categorical:
-    """Each row's names in these columns, with spaces between; missing if one of them is."""
-    if len(columns) == 1:
-        return columns[0]
-    codes, rows = pd.MultiIndex.from_arrays(columns).factorize()
-    names = as_names(["" if pd.isna(list(row)).any() else " ".join(row) for row in rows])
-    return names.take(codes)
-
-
-def _choose(
-    source: CellSource,
-    channels: Sequence[Channel],
-    order: ReadingOrder,
-    origin: CellOrigin,
-    compensated: Collection[str],
-) -> _Chosen:
-    settings, population = order.settings, _population(channels, order, origin)
-    sample = [found[0] for found in naming.named(channels, order.sample_columns, "sample")]
-    described = chain(*naming.find_channels(channels, order.describing))
-    taken = {place for place in (population, *sample, *described) if place is not None}
-    usual = [place for place in naming.measured(channels, compensated) if place not in taken]
-    places = naming.choose_markers(channels, usual, settings, taken)
-    listed = [channels[place] for place in places]
-    markers = dict(zip(naming.marker_names(listed), places, strict=True))
-    instrument = _instrument(source, listed)
-    genes = None if instrument.mass or instrument.optical else Genes.of(source, usual)
-    taken.update(range(len(channels)) if settings.markers else places)
-    unused = tuple(
-        channel.detector if channel.name in markers else channel.name
-        for place, channel in enumerate(channels)
-        if place not in taken and channel.kind == "measurement" and channel.name
-    )
-    markers = {gene: markers[gene] for gene in order.genes} or markers
-    too_many = bool(genes) and not settings.markers and len(markers) > MOST_SCORED_WHOLE
-    if len(markers) > MOST_MARKERS and not too_many:
+def _are_to_be_chosen(markers: Collection[str], genes: Genes | None, settings: MemSettings) -> bool:
+    """Whether these are more genes than are scored. Too many of anything else are refused."""
+    if genes and not settings.markers:
+        return len(markers) > MOST_SCORED_WHOLE
+    if len(markers) > MOST_MARKERS:
         raise InputError(
             f"{len(markers):,} columns would be markers, and the limit is {MOST_MARKERS:,}.",
             "List a panel of markers here. The table needs one row for each cell.",
             setting="markers",
         )
-    return _Chosen(population, sample, markers, genes, instrument, unused, too_many)
+    return False
 
 
 def _population(channels: Sequence[Channel], order: ReadingOrder, origin: CellOrigin) -> int | None:

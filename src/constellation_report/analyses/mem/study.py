@@ -1,11 +1,13 @@
-"""What is known before the cells are read: their files, their samples and the design."""
+"""What is known before the markers are read: the cells' files, their samples and the design."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from constellation_report.analyses.interface import Files
 from constellation_report.analyses.mem import channels as naming
@@ -14,15 +16,17 @@ from constellation_report.analyses.mem.locate import unpacked_bytes
 from constellation_report.analyses.mem.settings import MemSettings
 from constellation_report.analyses.mem.sources import (
     CellOrigin,
-    PopulationsFrom,
+    ReadingOrder,
     file_name,
     origins_in,
-    sample_names,
 )
 from constellation_report.errors import InputError, Problems, naming_file
-from constellation_report.formats.cells import CellSource
+from constellation_report.formats.cells import CellSource, as_names
 from constellation_report.formats.cls import Cls
-from constellation_report.inputs.arguments import text_table
+from constellation_report.inputs import designing
+from constellation_report.inputs.classes import in_order
+from constellation_report.inputs.design import Design
+from constellation_report.inputs.pools import design_columns, pools_of, tidy_column
 from constellation_report.inputs.sample_sheet import Sheet, named_samples, read_sheet
 from constellation_report.inputs.samples import Samples, by_own_words, loosest, shared_names
 from constellation_report.notices import count, examples
@@ -36,17 +40,45 @@ _FULL_PRECISION_BYTES = 128 * 2**20
 @dataclass(frozen=True)
 class CellStudy:
     origins: Sequence[CellOrigin]
-    settings: MemSettings
-    populations: PopulationsFrom
-    sheet: Cls | Sheet | None = None
-    source: Path | str = "cells"
+    order: ReadingOrder
+    source: Path | str
     """What messages call the cells."""
-    names: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """Under `markers` and `populations`, what a table says to rename."""
+    sheet: Cls | Sheet | None = None
 
-    def renaming(self, kind: str) -> Mapping[str, str]:
-        given = getattr(self.settings.rename, kind)
-        return self.names[kind] if isinstance(given, str) else given
+    @classmethod
+    def of(
+        cls, origins: Sequence[CellOrigin], source: Path | str, files: Files, settings: MemSettings
+    ) -> "CellStudy":
+        """These cells, with the labels, the sheet and the new names among the files."""
+        if "labels" in files:
+            origins = _with_labels(origins, files["labels"], source, bool(settings.population))
+        names = {
+            kind: read_renaming(files[f"names of {kind}"][0]) if isinstance(given, str) else given
+            for kind, given in settings.rename
+        }
+        alone = "cells" in files
+        either = len(origins) > 1 if alone else settings.sample
+        order = ReadingOrder(
+            settings, "either" if either else "column" if alone else "origin", names
+        )
+        sheet = read_sheet(files["phenotype"][0]) if "phenotype" in files else None
+        return cls(origins, order, source, sheet)
+
+    @property
+    def filled(self) -> Sequence[CellOrigin]:
+        """The origins that hold cells. Of one alone, reading says what is wrong."""
+        return [each for each in self.origins if len(self.origins) == 1 or not each.is_empty]
+
+    def columns(self, names: Sequence[str], setting: str) -> tuple[pd.DataFrame, list[int]]:
+        """The columns that a setting names, of all cells, and how many cells each origin has."""
+        found = []
+        for origin in self.filled:
+            with naming_file(origin.path or self.source):
+                source = origin.open(self.order.settings.layer)
+                places = [own[0] for own in naming.named(source.channels, names, setting)]
+                found.append(source.read(places, [])[0])
+        joined = map(union_categoricals, zip(*found, strict=True))
+        return pd.DataFrame(dict(zip(names, joined, strict=True))), [len(own[0]) for own in found]
 
 
 @dataclass(frozen=True)
@@ -54,15 +86,18 @@ class Sampling:
     """Which samples the cells are from, and what describes them."""
 
     samples: Samples
-    columns: Sequence[str]
-    """The cells' columns that together name them; none where each origin is a sample."""
     sheet: Cls | Sheet | None
     settings: MemSettings
     """For that sheet."""
-    guessed: bool = False
-    """Whether no setting asks for them to be compared, and no file is named for one."""
-    describing: Sequence[str] = ()
-    """The cells' own columns that the sheet was made of, if it was."""
+    columns: Sequence[str] = ()
+    """The cells' columns that name or describe the samples; none if each origin is a sample."""
+    of_cells: Sequence[pd.Categorical] = ()
+    """By those columns, the samples of each filled origin's cells."""
+    unnamed_cells: int = 0
+
+    def design(self, unmeasured: Sequence[str] = ()) -> Design | None:
+        samples = replace(self.samples, unmeasured=unmeasured)
+        return self.sheet and designing.design_of(self.sheet, samples, self.settings)
 
 
 def study_in(files: Files, settings: MemSettings) -> CellStudy:
@@ -73,20 +108,11 @@ def study_in(files: Files, settings: MemSettings) -> CellStudy:
         with problems.gather():
             origins += [replace(origin, dtype=dtype) for origin in origins_in(path, alone=alone)]
     problems.raise_any()
-    source = paths[0] if alone else paths[0].parent
-    populations: PopulationsFrom = "column" if alone else "origin"
-    if len(origins) > 1 and (alone or settings.sample):
-        populations = "either"
-    if "labels" in files:
-        origins = _with_labels(origins, files["labels"], source, bool(settings.population))
-    sheet = read_sheet(files["phenotype"][0]) if "phenotype" in files else None
-    roles = {kind: f"names of {kind}" for kind, _ in settings.rename}
-    names = {kind: read_renaming(files[role][0]) for kind, role in roles.items() if role in files}
-    return CellStudy(origins, settings, populations, sheet, source, names)
+    return CellStudy.of(origins, paths[0] if alone else paths[0].parent, files, settings)
 
 
 def _with_labels(
-    origins: Sequence[CellOrigin], paths: Sequence[Path], source: Path, asked: bool
+    origins: Sequence[CellOrigin], paths: Sequence[Path], source: Path | str, asked: bool
 ) -> list[CellOrigin]:
     if len(origins) == len(paths) == 1:
         return [replace(origins[0], labels=Labels(paths[0], asked))]
@@ -101,72 +127,68 @@ def _with_labels(
     return [replace(origin, labels=by_name.get(origin.name.casefold())) for origin in origins]
 
 
-def find_samples(study: CellStudy, also: Sequence[str] = ()) -> Sampling | None:
-    """The samples, if the settings or the sheet tell of any.
+def classes_in(study: CellStudy) -> Sequence[str]:
+    found = find_samples(study)
+    if not found or not found.sheet:
+        return ()
+    return designing.classes_of(found.sheet, found.samples, found.settings)
 
-    With no sheet, the cells' own columns may describe them: those of the design, and `also`.
-    """
-    settings, listed = study.settings, named_samples(study.sheet)
+
+def values_in(study: CellStudy, column: str) -> Sequence[str]:
+    """The values of a column of the sheet, or of the cells, in the samples that `where` keeps."""
+    found = find_samples(study)
+    if not found or not found.sheet:
+        return ()
+    if found.sheet is study.sheet:
+        return designing.values_of(found.sheet, found.samples, found.settings, column)
+    values = tidy_column(study.columns([column], "for_each")[0][column])
+    return in_order(values[np.concatenate([own.notna() for own in found.of_cells])].unique())
+
+
+def find_samples(study: CellStudy) -> Sampling | None:
+    """The samples, if the settings or the sheet tell of any."""
+    settings, listed = study.order.settings, named_samples(study.sheet)
     asked = settings.asks_for_comparison
-    if not (asked or settings.sample or listed):
+    if not (asked or settings.sample or listed) or not (origins := study.filled):
         return None
-    origins = [origin for origin in study.origins if not origin.is_empty] or study.origins
     with naming_file(origins[0].path or study.source):
         first, names = origins[0].open(settings.layer), [origin.name for origin in study.origins]
         # Files 1, 2 and 3 with no populations inside are populations, whatever a sheet holds.
         pooled = bool(asked or settings.population or origins[0].labels)
         pooled = pooled or any(map(naming.is_population, first.channels))
         if pooled and not settings.sample and _in_sheet(names, listed) > 1:
-            return Sampling(_samples(study, names), (), study.sheet, settings)
+            return Sampling(_samples(study, names), study.sheet, settings)
         column = settings.sample or _sample_column(first, listed, settings)
     if column:
-        return _by_column(study, origins, column, also)
+        return _by_column(study, column, listed)
     if asked:
         raise _no_samples(study, listed)
     return None
 
 
-def _by_column(
-    study: CellStudy, origins: Sequence[CellOrigin], column: str, also: Sequence[str]
-) -> Sampling:
-    settings = study.settings
-    samples = _samples(study, _distinct(study, origins, [column])[column])
-    is_listed = shared_names(list(samples.names), named_samples(study.sheet))
-    if study.sheet and (is_listed or settings.phenotype or not settings.column):
-        guessed = not (settings.asks_for_comparison or settings.sample)
-        return Sampling(samples, [column], study.sheet, settings, guessed)
-    if settings.column:
-        return _by_own_columns(study, origins, column, settings.column, also)
-    if settings.asks_for_comparison:
+def _by_column(study: CellStudy, donor: str, listed: Sequence[str]) -> Sampling:
+    """Unless a sheet describes the samples, the cells' own columns may."""
+    settings, sheet = study.order.settings, study.sheet
+    table, sizes = study.columns([donor], "sample")
+    names, unnamed = table[donor].array, int(table[donor].isna().sum())
+    samples = _samples(study, names.categories)
+    is_described = sheet and (settings.phenotype or shared_names(list(samples.names), listed))
+    if settings.column and not is_described:
+        used = settings.column, settings.block, *settings.covariates, *settings.where
+        own = [name for name in (*used, *settings.interaction) if name]
+        table = table.assign(**study.columns(list(dict.fromkeys(own)), "column")[0])
+        texts, settings = design_columns(table, donor, settings, study.source)
+        pools = pools_of(texts, donor, settings, study.source)
+        names, sheet = as_names(pools.names).take(pools.of_row, allow_fill=True), pools.sheet
+        samples = _samples(study, names.categories)
+    elif settings.asks_for_comparison and not sheet:
         raise InputError(
             "nothing says which condition each sample is in.",
             "Add a sample sheet, or name the cells' column of conditions here.",
             setting="column",
         )
-    return Sampling(samples, [column], None, settings)
-
-
-def _by_own_columns(
-    study: CellStudy, origins: Sequence[CellOrigin], donor: str, condition: str, also: Sequence[str]
-) -> Sampling:
-    """A donor with cells in several conditions gives a sample in each, and those are paired."""
-    settings = study.settings
-    used = (donor, condition, settings.block, *settings.covariates, *settings.where)
-    own = list(dict.fromkeys(filter(None, (*used, *settings.interaction, *also))))
-    rows = _distinct(study, origins, own)
-    # Two values that `where` both keeps would make two replicates of one donor.
-    single = [name for name, values in settings.where.items() if len(values) == 1]
-    apart = dict.fromkeys((condition, *settings.interaction, *single, *also))
-    by_donor = rows.groupby(donor).nunique()
-    columns = [donor, *(name for name in apart if name != donor and by_donor[name].max() > 1)]
-    rows = rows.dropna(subset=columns)
-    names = pd.Series(sample_names([pd.Categorical(rows[name]) for name in columns]), rows.index)
-    if condition in columns[1:] and 2 * (by_donor[condition] > 1).sum() >= len(by_donor):
-        settings = settings.model_copy(update={"block": settings.block or donor})
-    if len(columns) > 1 or settings.block == donor:
-        rows.insert(0, "", names.astype(object))
-    sheet = Sheet(study.source, text_table(rows))
-    return Sampling(_samples(study, names.unique()), columns, sheet, settings, describing=own)
+    of_cells = [names[start:end] for start, end in pairwise(np.cumsum([0, *sizes]))]
+    return Sampling(samples, sheet, settings, list(table), of_cells, unnamed)
 
 
 def _in_sheet(names: Sequence[str], listed: Sequence[str]) -> int:
@@ -191,24 +213,7 @@ def _sample_column(source: CellSource, listed: Sequence[str], settings: MemSetti
     return names[0] if settings.asks_for_comparison and len(names) == 1 else None
 
 
-def _distinct(
-    study: CellStudy, origins: Sequence[CellOrigin], columns: Sequence[str]
-) -> pd.DataFrame:
-    """The different rows of these columns, among the cells that have the first."""
-    tables = []
-    for origin in origins:
-        with naming_file(origin.path or study.source):
-            source = origin.open(study.settings.layer)
-            found = [
-                naming.named(source.channels, [name], "column" if n else "sample")[0][0]
-                for n, name in enumerate(columns)
-            ]
-            table = pd.DataFrame(dict(zip(columns, source.read(found, [])[0], strict=True)))
-            tables.append(table.drop_duplicates().astype(object))
-    return pd.concat(tables).drop_duplicates().dropna(subset=columns[0]).reset_index(drop=True)
-
-
-def _samples(study: CellStudy, names: Sequence[str] | pd.Series) -> Samples:
+def _samples(study: CellStudy, names: Collection[str]) -> Samples:
     if len(names) > MOST_SAMPLES:
         raise InputError(
             f"there are {count(len(names), 'sample')}, and the limit is {MOST_SAMPLES:,}.",
