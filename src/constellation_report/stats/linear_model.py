@@ -90,12 +90,14 @@ def moderated_test(
     weights: Floats | None = None,
     trend: Floats | None = None,
     guard_spread: bool = False,
+    most_borrowed: float = np.inf,
 ) -> RowTest:
     """The effect in each of (rows, samples), and its moderated t, as limma's `eBayes` gives them.
 
     `weights` are precisions, by sample or by cell. With `trend`, a number a row such as its mean,
     the prior variance follows a curve in that number. `guard_spread` shrinks t where the samples
     that decide the effect vary more than the rest; in a balanced design it changes nothing.
+    `most_borrowed` limits the degrees of freedom that a row gains from the other rows.
     """
     unit = _unit(values)
     effect, length, variance, degrees, spread = np.empty((5, len(values)))
@@ -103,7 +105,7 @@ def moderated_test(
         effect[rows], length[rows] = fit.effect, fit.basis.effect_length
         variance[rows], degrees[rows] = fit.variance, fit.basis.degrees
         spread[rows] = fit.spread_ratio() if guard_spread else 1
-    posterior, total_degrees = _moderated(variance, degrees, trend)
+    posterior, total_degrees = _moderated(variance, degrees, trend, most_borrowed)
     known = spread[np.isfinite(spread)]
     posterior *= np.fmax(spread, max(1, known.mean()) if known.size else 1)
     t = ratio(effect * length, np.sqrt(posterior))
@@ -216,7 +218,9 @@ def _unit(values: Floats) -> float:
     return float(np.ldexp(1.0, np.frexp(np.abs(ends).max())[1] - 1))
 
 
-def _moderated(variance: Floats, degrees: Floats, trend: Floats | None) -> tuple[Floats, Floats]:
+def _moderated(
+    variance: Floats, degrees: Floats, trend: Floats | None, most_borrowed: float
+) -> tuple[Floats, Floats]:
     """Each row's variance, drawn towards that of all rows, and its degrees of freedom."""
     fitted = ~np.isnan(variance)
     if fitted.sum() < 2 or not variance[fitted].any():
@@ -228,6 +232,7 @@ def _moderated(variance: Floats, degrees: Floats, trend: Floats | None) -> tuple
     coefficients, _, rank, _ = np.linalg.lstsq(curve[fitted], logs)
     expected = curve @ coefficients
     excess = ((logs - expected[fitted]) ** 2).sum() / (len(logs) - rank) - polygamma(1, half).mean()
+    excess = max(excess, polygamma(1, most_borrowed / 2))
     if excess <= 0:
         prior = np.full(len(variance), own.mean()) if trend is None else np.exp(expected)
         return prior, np.full(len(variance), degrees.sum())

@@ -11,11 +11,12 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from constellation_report import InputError, build, mem
-from constellation_report.analyses.mem.compute import compute
+from constellation_report.analyses.mem.compute import _test_abundance, compute
 from constellation_report.analyses.mem.locate import files_for
 from constellation_report.analyses.mem.read import read_inputs
 from constellation_report.analyses.mem.settings import MemSettings
 from constellation_report.analyses.mem.study import study_in
+from constellation_report.inputs.design import Design
 from constellation_report.inputs.sample_sheet import as_sheet
 from constellation_report.project.lookup import Lookup
 from constellation_report.runtime.workers import open_workers
@@ -227,6 +228,18 @@ def test_rare_populations_do_not_differ_because_one_condition_has_more_cells():
         result = compared(cells.assign(sample=np.repeat(NAMES, sizes)))
         found += (result.abundance_tests["fdr"] <= 0.05).any()
     assert found <= 1
+
+
+def test_shares_of_few_samples_give_false_findings_at_the_nominal_rate():
+    """Moderated t alone finds something in 9% of these studies."""
+    random, found = np.random.default_rng(0), 0
+    design = Design(pd.Index(NAMES[:6]), np.repeat([0.0, 1], 3), "sick", "healthy")
+    for _ in range(800):
+        spreads = random.lognormal(-1.2, 0.5, 12)
+        shares = random.dirichlet(np.ones(12)) * random.lognormal(0, spreads, (6, 12))
+        counts = random.poisson(3000 * shares).T
+        found += (_test_abundance(counts, design).fdr <= 0.05).any()
+    assert found <= 46
 
 
 def test_cluster_gives_the_same_tables(tmp_path):

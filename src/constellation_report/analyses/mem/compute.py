@@ -16,6 +16,7 @@ from constellation_report.analyses.mem.result import (
     Distributions,
     Mem,
     Profiles,
+    ShareTest,
 )
 from constellation_report.analyses.mem.rna import chance_of_mean, log_means, proportion_sums
 from constellation_report.inputs.design import Design
@@ -31,6 +32,8 @@ EVERY_THRESHOLD = range(2 * mem.FULL_SCORE + 1)
 BINS = 48
 FEWEST_CELLS = 3
 """A sample with fewer cells of a population has no medians there, as in diffcyt."""
+BORROWED_DEGREES = 2
+"""With more, studies of three or four a side find false changes in share too often."""
 _HALF_WEIGHT_CELLS = 20
 # Sorting takes about 6 bytes a cell, so this bounds the memory on a machine with many cores.
 _CELLS_SORTED_AT_ONCE = 40_000_000
@@ -238,21 +241,24 @@ def _sample_means(sorter: Sorter, values: Pieces, _: float | None) -> Floats:
     return log_means(proportion_sums(sorter.sort(values)))
 
 
-def _test_abundance(counts: NDArray[np.intp], design: Design) -> RowTest:
+def _test_abundance(counts: NDArray[np.intp], design: Design) -> ShareTest:
     """As propeller does: each share's logit, with half a cell added to every count.
 
     Half a cell is a larger share of a smaller sample. Where counts are so low that this could make
     the difference, it must also show when what is added is in proportion to each sample's size.
     """
 
-    def test(padded: NDArray[np.floating]) -> RowTest:
+    def log_odds(added: Floats | float) -> Floats:
+        padded = counts + added
         rest = padded.sum(axis=0) - padded
-        odds = np.log2(padded / np.where(rest > 0, rest, np.nan))
-        return moderated_test(odds, design.model, guard_spread=True)
+        return np.log2(padded / np.where(rest > 0, rest, np.nan))
 
-    sizes = counts.sum(axis=0)
-    scarce = counts.min(axis=1) < FEWEST_CELLS
-    return _weaker(test(counts + 0.5), test(counts + 0.5 * sizes / sizes.mean()), scarce)
+    def test(borrowed: float) -> RowTest:
+        run = partial(moderated_test, model=design.model, guard_spread=True, most_borrowed=borrowed)
+        return _weaker(run(log_odds(0.5)), run(log_odds(0.5 * sizes / sizes.mean())), scarce)
+
+    sizes, scarce = counts.sum(axis=0), counts.min(axis=1) < FEWEST_CELLS
+    return ShareTest(*astuple(test(np.inf)), test(BORROWED_DEGREES).p)
 
 
 def _test_state(medians: Floats, counts: NDArray[np.intp], design: Design) -> RowTest:

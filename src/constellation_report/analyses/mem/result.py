@@ -17,6 +17,7 @@ from constellation_report.stats.linear_model import RowTest
 from constellation_report.stats.mem import Group, Label
 from constellation_report.stats.ordering import Tree, cluster_rows, reorder_tree
 from constellation_report.stats.row_distances import euclidean_distances
+from constellation_report.stats.row_tests import benjamini_hochberg
 from constellation_report.stats.rows import Floats, ratio
 
 MOSTLY = 0.9
@@ -50,13 +51,25 @@ class Embedding:
 
 
 @dataclass(frozen=True)
+class ShareTest(RowTest):
+    """A few populations tell too little of each other's spread for moderated t to hold its FDR."""
+
+    cautious_p: Floats
+    """Of the same test, where each population borrows little from the others."""
+
+    @property
+    def fdr(self) -> Floats:
+        return benjamini_hochberg(np.fmax(self.p, self.cautious_p))
+
+
+@dataclass(frozen=True)
 class CellDifferences:
     """Populations compared between conditions, with samples as the replicates."""
 
     design: Design
     medians: Floats
     """(populations, markers, samples); NaN where a sample has too few cells."""
-    abundance: RowTest
+    abundance: ShareTest
     """A row for each population. Its effect is the log2 odds ratio."""
     state: RowTest
     """A row for each population and marker, in that order."""

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from constellation_report import __version__
-from constellation_report.analyses.mem.compute import FEWEST_CELLS
+from constellation_report.analyses.mem.compute import BORROWED_DEGREES, FEWEST_CELLS
 from constellation_report.analyses.mem.result import CellDifferences, Mem
 from constellation_report.analyses.section import FDR, MODERATED_T, Citation
 from constellation_report.charts.findings import Finding, Findings, Mention
@@ -117,7 +117,7 @@ def _with_whom(design: Design) -> str:
 
 def _called(test: RowTest, most: float) -> list[int]:
     """The rows that pass, the surest first."""
-    order = np.argsort(test.p, kind="stable")
+    order = np.lexsort((test.p, test.fdr))
     return order[test.fdr[order] <= most].tolist()
 
 
@@ -296,7 +296,8 @@ def methods(result: Mem) -> str:
             "that level off, keeping the weaker result. All tests used a linear model with "
             "moderated t (Smyth 2004), reduced where the samples that decide the effect varied "
             "more than the rest. Shares and markers were each called at a false "
-            f"discovery rate of {settings.fdr:g}."
+            f"discovery rate of {settings.fdr:g}; for shares, it had to hold also with at most "
+            f"{BORROWED_DEGREES} prior degrees of freedom."
         )
     return " ".join(filter(None, sentences))
 
