@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from constellation_report.errors import InputError
-from constellation_report.formats.annotations import describes_rows
 from constellation_report.formats.gtf import read_gtf
 from constellation_report.formats.lines import format_suffix
+from constellation_report.formats.matrix import describes_rows
 from constellation_report.formats.names import bare
 from constellation_report.formats.numbers import is_number
 from constellation_report.formats.table import TableFile, open_table

@@ -35,6 +35,9 @@ _JOINED = re.compile(
     r"([^|]*)\|([^|]*)(?:\|.*)?|(ENS[A-Z]*\d+(?:\.\d+)?)[_:;/ -]+(?!PAR_Y)(.+)|(.+?) ?\((.+)\)"
     r"|(.+?)[_:;](ENS[A-Z]*\d+(?:\.\d+)?)|gene[-:](.+)"
 )
+_TRANSCRIPT = re.compile(
+    r"ENS[A-Z]*T\d|(rna-)?[NX][MR]_\d|FBtr\d|M?STRG\.\d+\.\d|AT\wG\d+\.\d|uc\d{3}[a-z]|TRINITY.*_i\d"
+)
 _WORM_GENE = re.compile(r"[a-z]+-\d")
 _DAY_NUMBER = re.compile(r"[34]\d{4}")
 _KINDS = {
@@ -56,6 +59,11 @@ def plain_ids(ids: Iterable[str]) -> list[str]:
         found[1] or found[2] if "." in name and (found := _DECORATED.fullmatch(name)) else name
         for name in ids
     ]
+
+
+def are_transcripts(ids: Sequence[str]) -> bool:
+    some = ids[:: 1 + len(ids) // 200]
+    return 2 * sum(bool(_TRANSCRIPT.match(name)) for name in some) > len(some)
 
 
 def id_parts(ids: Sequence[str]) -> list[list[str]]:

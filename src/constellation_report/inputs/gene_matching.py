@@ -12,9 +12,9 @@ import pandas as pd
 from scipy.sparse import csr_array, vstack
 
 from constellation_report.errors import InputError
-from constellation_report.formats.annotations import can_name_rows
 from constellation_report.formats.gtf import read_gtf
 from constellation_report.formats.lines import format_suffix
+from constellation_report.formats.matrix import can_name_rows
 from constellation_report.formats.names import bare, grouped, is_row_numbers
 from constellation_report.formats.numbers import mostly_numbers
 from constellation_report.formats.table import open_table

@@ -47,7 +47,7 @@ _NAMES_PHENOTYPE = re.compile("condition|treatment|group|disease|genotype|status
 class Sheet:
     source: Path | str
     table: pd.DataFrame
-    """Text, with line numbers as its index if it came from a file."""
+    """Text, indexed by line if it came from a file. A sheet of cells is indexed by their names."""
     notices: tuple[Notice, ...] = ()
     delimiter: str = ","
     """It hints at the decimal mark."""

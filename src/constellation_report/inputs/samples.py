@@ -71,7 +71,7 @@ def loosest(name: str) -> str:
     return re.sub(r"^0+(?=\d+$)", "", caseless(dotted))
 
 
-def shared_names(names: Sequence[str], others: Sequence[str]) -> int:
+def shared_names(names: Iterable[str], others: Iterable[str]) -> int:
     """How many samples two lists of names may have in common."""
     return len(set(map(loosest, names)).intersection(map(loosest, others)) - {""})
 

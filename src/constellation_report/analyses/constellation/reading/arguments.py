@@ -11,6 +11,7 @@ import pandas as pd
 
 from constellation_report.analyses.constellation.inputs import ConstellationInputs
 from constellation_report.analyses.constellation.reading.data import (
+    Given,
     cleaned,
     distinct_scores,
     match_rows,
@@ -19,7 +20,6 @@ from constellation_report.analyses.constellation.reading.data import (
     transposed,
 )
 from constellation_report.analyses.constellation.reading.loading import (
-    Given,
     from_ranked,
     from_samples,
 )
@@ -30,10 +30,14 @@ from constellation_report.analyses.constellation.reading.single_cells import Cel
 from constellation_report.analyses.constellation.settings import ConstellationSettings
 from constellation_report.analyses.interface import Context
 from constellation_report.errors import InputError, Problems
-from constellation_report.formats.annotations import describes_rows
 from constellation_report.formats.h5ad import from_anndata, is_anndata
 from constellation_report.formats.lines import format_suffix
-from constellation_report.formats.matrix import Matrix, read_matrix, without_row_numbers
+from constellation_report.formats.matrix import (
+    Matrix,
+    describes_rows,
+    read_matrix,
+    without_row_numbers,
+)
 from constellation_report.formats.numbers import mostly_numbers, not_a_number, parse_column
 from constellation_report.formats.ranked import read_ranked
 from constellation_report.inputs.arguments import as_text, as_texts, text_table, wrong_type
@@ -59,16 +63,19 @@ def inputs_of(
 ) -> ConstellationInputs:
     """What `load` gives for a project's files. AnnData needs no phenotype beside its own."""
     given = _given(gene_sets, gene_map, select, settings)
-    known = given.collection, given.gene_map, settings
     if is_anndata(data):
-        measured = of_annotated(Cells.of(from_anndata(data, "data")), *known, workers)
+        measured = of_annotated(Cells.of(from_anndata(data, "data")), given, workers)
     elif isinstance(data, _PATH) and format_suffix(Path(data)) in ("h5ad", "h5"):
-        measured = of_annotated(read_cells([Path(data)]), *known, workers)
+        measured = of_annotated(read_cells([Path(data)]), given, workers)
     else:
-        measured = of_table(as_matrix(data, "data"), None, *known)
-    table = measured.table
-    names = table.annotations.index if isinstance(table, Cells) else table.values.columns
-    is_described = phenotype is None and (isinstance(table, Cells) or measured.sheet)
+        measured = of_table(as_matrix(data, "data"), None, given)
+    if isinstance(measured, Cells):
+        names, is_described = measured.annotations.index, phenotype is None
+    else:
+        names, is_described = (
+            measured.matrix.values.columns,
+            phenotype is None and bool(measured.sheet),
+        )
     sheet = None if is_described else as_sheet(phenotype, names, block)
     return from_samples(measured, sheet, given, None, workers, Problems())
 

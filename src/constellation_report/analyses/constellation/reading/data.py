@@ -1,8 +1,8 @@
 """A table of expression or scores: turned the right way, cleaned and matched to the gene sets."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 from typing import Literal
@@ -11,12 +11,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from constellation_report.analyses.constellation.reading.quantified import are_transcripts
+from constellation_report.analyses.constellation.inputs import Derivation, Kind
+from constellation_report.analyses.constellation.reading.selection import Choice
 from constellation_report.analyses.constellation.scoring import listed_sets, set_names
+from constellation_report.analyses.constellation.settings import ConstellationSettings
+from constellation_report.analyses.interface import Context
 from constellation_report.errors import InputError
 from constellation_report.formats.layout import is_total
 from constellation_report.formats.matrix import Matrix
 from constellation_report.formats.names import bare, caseless, pair_up
+from constellation_report.inputs.gene_ids import are_transcripts
 from constellation_report.inputs.gene_matching import GeneMap, GeneMatch, count_genes, match_genes
 from constellation_report.inputs.gene_sets import (
     Collection,
@@ -24,7 +28,8 @@ from constellation_report.inputs.gene_sets import (
     renamed_sets,
     require_descriptions,
 )
-from constellation_report.notices import Notice, count, examples
+from constellation_report.inputs.sample_sheet import Sheet
+from constellation_report.notices import Notice, count, examples, notice_of
 from constellation_report.stats.rows import Floats, centred
 
 Role = Literal["expression", "scores"]
@@ -32,6 +37,35 @@ Role = Literal["expression", "scores"]
 _FEWEST_GENE_COLUMNS = 15
 _NAMES_JUDGED = 5000
 _REGION = re.compile(r"^chr|peak|interval|region|[:_.-]\d+[:_.-]\d+$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a comparison has besides its data, as far as it could be read."""
+
+    collection: Collection | None
+    gene_map: GeneMap | None
+    choices: Sequence[Choice]
+    settings: ConstellationSettings
+    context: Context
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A table of genes or sets by samples, and what is known of it."""
+
+    matrix: Matrix
+    role: Role = "expression"
+    kind: Kind = "counts"
+    origin: Derivation = field(default_factory=Derivation)
+    sheet: Sheet | None = None
+    """What the data's own file says of its samples."""
+    has_files: bool = False
+    """Whether each sample came from a file of its own."""
+    is_mapped: bool = False
+    """Whether the gene map has been used up, in summing transcripts."""
+    pooling: Hashable = None
+    """What tells these sums of cells or runs from those of other comparisons."""
 
 
 def orient(
@@ -45,7 +79,7 @@ def orient(
         step = 1 + len(names) // _NAMES_JUDGED
         some = names[::step]
         genes = count_genes(some, gene_sets, gene_map) if role != "scores" else 0
-        return {"expression": step * genes, "scores": hits(map(bare, names), sets) if sets else 0}
+        return {"expression": step * genes, "scores": _hits(map(bare, names), sets) if sets else 0}
 
     rows, columns = known(matrix.values.index), known(matrix.values.columns)
     if _may_be_samples(matrix, columns["expression"]):
@@ -83,15 +117,13 @@ def _is_numbered(matrix: Matrix) -> bool:
 
 def transposed(matrix: Matrix) -> Matrix:
     name = Path(matrix.source).name
-    notices = [*matrix.notices, Notice(f"{name} has its samples in rows, and was read that way.")]
-    if matrix.annotations:
-        notices.append(
-            Notice(f"Not used: {count(len(matrix.annotations), 'other column')} of {name}.")
-        )
-    return Matrix(matrix.source, matrix.values.T, {}, tuple(notices))
+    notices = (*matrix.notices, Notice(f"{name} has its samples in rows, and was read that way."))
+    if others := len(matrix.annotations):
+        notices += (Notice(f"Not used: {count(others, 'other column')} of {name}."),)
+    return Matrix(matrix.source, matrix.values.T, {}, notices)
 
 
-def hits(names: Iterable[str], known: set[str]) -> int:
+def _hits(names: Iterable[str], known: set[str]) -> int:
     return len(known.intersection(names))
 
 
@@ -143,19 +175,17 @@ def one_row_each(values: Floats, names: Sequence[str]) -> tuple[NDArray[np.bool_
     keep, notices = ids != "", []
     if not keep.all():
         notices.append(Notice(f"Left out: {count(int((~keep).sum()), 'row')} with no gene name."))
-    if (empty := keep & np.isnan(values).all(axis=1)).any():
-        text = f"Left out: {count(int(empty.sum()), 'row')} with no values."
-        notices.append(Notice(text, tuple(ids[empty])))
-        keep &= ~empty
+    empty = keep & np.isnan(values).all(axis=1)
+    notices += notice_of(f"Left out: {count(int(empty.sum()), 'row')} with no values.", ids[empty])
+    keep &= ~empty
     repeated = np.flatnonzero(keep)[ids[keep].duplicated(keep=False)]
     # Equal means go by the values, so that the file's order never matters.
     rows = values[repeated]
     best_first = repeated[np.lexsort((*rows.T[:64][::-1], -centred(rows)[0]))]
     keep[best_first[ids[best_first].duplicated()]] = False
-    if genes := tuple(ids[repeated].unique()):
-        text = f"Repeated: {count(len(genes), 'gene')}. Each keeps its row with the highest mean."
-        notices.append(Notice(text, genes))
-    return keep, notices
+    genes = ids[repeated].unique()
+    text = f"Repeated: {count(len(genes), 'gene')}. Each keeps its row with the highest mean."
+    return keep, notices + notice_of(text, genes)
 
 
 def cleaned(matrix: Matrix) -> Matrix:
@@ -207,7 +237,7 @@ def distinct_scores(matrix: Matrix) -> Matrix:
 
 def _refuse_scores(matrix: Matrix, gene_sets: GeneSets) -> None:
     rows = matrix.values.index
-    if hits(rows, set(gene_sets.names)) > max(len(rows) // 2, hits(rows, set(gene_sets.genes))):
+    if _hits(rows, set(gene_sets.names)) > max(len(rows) // 2, _hits(rows, set(gene_sets.genes))):
         raise InputError(
             f"its rows are gene sets, such as {rows[0]}, and not genes.",
             "Name the file scores, or give it in the setting scores.",
@@ -225,7 +255,7 @@ def _match_sets(
     gene_sets = renamed_sets(gene_sets, loose)
     unlisted = tuple(scored[listed_sets(gene_sets, scored).members.sum(axis=1) == 0])
     if len(unlisted) == len(scored):
-        are_genes = 2 * hits(scored, set(gene_sets.genes)) > min(len(scored), len(gene_sets.genes))
+        are_genes = 2 * _hits(scored, set(gene_sets.genes)) > min(len(scored), len(gene_sets.genes))
         raise InputError(
             f"none of its {count(len(scored), 'row')} is a gene set of {sets_name}. It has names "
             f"such as {examples(scored[:3])}, and the sets are {examples(gene_sets.names, 3)}.",
@@ -234,15 +264,11 @@ def _match_sets(
             else "Give the gene sets that these scores were computed from.",
             path=matrix.source,
         )
-    notices = [
-        Notice(
-            f"Matched to {sets_name} by ignoring case and punctuation: {count(len(loose), 'set')}.",
-            tuple(f"{ours} as {theirs}" for theirs, ours in loose.items()),
-        ),
-        Notice(
-            f"Not listed in {sets_name}, so ranked and mapped with no size and no edges: "
-            f"{count(len(unlisted), 'scored set')}.",
-            unlisted,
-        ),
-    ]
-    return gene_sets, [notice for notice in notices if notice.items]
+    return gene_sets, notice_of(
+        f"Matched to {sets_name} by ignoring case and punctuation: {count(len(loose), 'set')}.",
+        (f"{ours} as {theirs}" for theirs, ours in loose.items()),
+    ) + notice_of(
+        f"Not listed in {sets_name}, so ranked and mapped with no size and no edges: "
+        f"{count(len(unlisted), 'scored set')}.",
+        unlisted,
+    )

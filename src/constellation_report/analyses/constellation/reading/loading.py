@@ -1,25 +1,22 @@
 """From a comparison's files to its inputs, with every problem found on the way."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from constellation_report.analyses.constellation.inputs import (
     ConstellationInputs,
-    GeneValues,
-    Preparation,
 )
-from constellation_report.analyses.constellation.reading import measured as measuring
-from constellation_report.analyses.constellation.reading import pooling
 from constellation_report.analyses.constellation.reading.data import (
+    Given,
+    Measured,
     Role,
     match_rows,
     names_genes,
-    one_row_each,
 )
 from constellation_report.analyses.constellation.reading.locating import (
     DATA_ROLES,
@@ -28,20 +25,30 @@ from constellation_report.analyses.constellation.reading.locating import (
     names_a_file,
     sample_names,
 )
-from constellation_report.analyses.constellation.reading.measured import Compared, Measured
-from constellation_report.analyses.constellation.reading.preparing import (
-    is_as_is,
-    prepare,
-    quality_notices,
-    quality_of,
+from constellation_report.analyses.constellation.reading.measured import (
+    compared,
+    of_annotated,
+    of_files,
+    of_table,
 )
-from constellation_report.analyses.constellation.reading.quantified import read_samples
+from constellation_report.analyses.constellation.reading.pooling import (
+    comparable_classes,
+    comparable_values,
+)
+from constellation_report.analyses.constellation.reading.preparing import is_as_is, with_expression
+from constellation_report.analyses.constellation.reading.quantified import (
+    with_sample_names,
+    without_lane,
+)
 from constellation_report.analyses.constellation.reading.selection import (
-    Choice,
     read_choices,
     select_sets,
 )
-from constellation_report.analyses.constellation.reading.single_cells import Cells, read_cells
+from constellation_report.analyses.constellation.reading.single_cells import (
+    Cells,
+    described_by,
+    read_cells,
+)
 from constellation_report.analyses.constellation.scoring import (
     overlap_notices,
     overlaps,
@@ -56,7 +63,7 @@ from constellation_report.formats.cls import Cls
 from constellation_report.formats.gmt import read_gene_sets
 from constellation_report.formats.matrix import Matrix, read_column_names, read_matrix
 from constellation_report.inputs import designing
-from constellation_report.inputs.gene_matching import GeneMap, GeneMatch, read_gene_map
+from constellation_report.inputs.gene_matching import GeneMatch, read_gene_map
 from constellation_report.inputs.gene_sets import Collection, collect
 from constellation_report.inputs.named_sets import built_in
 from constellation_report.inputs.sample_sheet import Sheet, named_samples, read_sheet
@@ -66,18 +73,6 @@ from constellation_report.runtime.workers import Workers
 
 _TABLE_ROLES: dict[str, Role] = {"expression": "expression", "scores": "scores"}
 _SET_ROLES = ("gene_sets", "gene_map")
-_KINDS = {"counts": "counts", "linear": "linear values", "log": "log values", "cells": "counts"}
-
-
-@dataclass(frozen=True)
-class Given:
-    """What a comparison has besides its data, as far as it could be read."""
-
-    collection: Collection | None
-    gene_map: GeneMap | None
-    choices: Sequence[Choice]
-    settings: ConstellationSettings
-    context: Context
 
 
 def load(
@@ -104,7 +99,7 @@ def load(
             problems.raise_any()
         assert measured
         inputs = from_samples(measured, sheet, given, key, workers, problems)
-        role = measured.role
+        role = "expression" if inputs.scores is None else "scores"
     return _naming_files(inputs, files, role)
 
 
@@ -146,11 +141,11 @@ def from_ranked(ranked: ranked_lists.RankedList, given: Given) -> ConstellationI
         reference=ranked.reference,
         used={"target": ranked.group} if ranked.group else {},
     )
-    return _selecting(_covering(inputs, genes.index, 1, matrix.source), given)
+    return _selecting(_covering(inputs, genes[["t"]], matrix.source), given)
 
 
 def from_samples(
-    measured: Measured,
+    data: Measured | Cells,
     sheet: Cls | Sheet | None,
     given: Given,
     key: Hashable,
@@ -161,60 +156,52 @@ def from_samples(
 
     Comparisons with an equal `key` read the same data in the same way, and share their work.
     """
-    settings, collection, compared = given.settings, given.collection, None
-    organism, as_is = given.context.organism, is_as_is(settings)
+    design, organism = None, given.context.organism
     with problems.gather():
-        compared = measuring.compared(measured, sheet, settings, key, workers)
-    key = key, organism
-    matrix = compared.matrix if compared else measured.table
-    if collection and isinstance(matrix, Matrix):
+        data, design = compared(data, sheet, given.settings, key, workers)
+    if given.collection and isinstance(data, Measured):
+        gene_map, as_is = None if data.is_mapped else given.gene_map, is_as_is(given.settings)
+        match = partial(match_rows, data.matrix, data.role, given.collection, gene_map, organism)
         with problems.gather():
-            rows = workers.once(
-                ("constellation rows", key),
-                lambda: match_rows(
-                    matrix, measured.role, collection, measured.gene_map, organism, as_written=as_is
-                ),
-            )
+            shared = ("constellation rows", key, organism)
+            rows = workers.once(shared, lambda: match(as_written=as_is))
     problems.raise_any()
-    assert compared
-    compared = _under_shown_names(compared, anonymize=given.context.anonymize)
-    values, design = compared.matrix.values, compared.design
-    rows_held = count(len(values), "gene" if measured.role == "expression" else "gene set")
-    finding = f"{measured.role.title()}: {rows_held} by {count(values.shape[1], 'sample')}"
-    inputs = replace(
-        _matched(rows, given, compared.matrix, finding), design=design, used=design.used
-    )
-    with naming_file(compared.matrix.source):
-        if measured.role == "scores":
+    assert design and isinstance(data, Measured)
+    values = data.matrix.values.copy(deep=False)
+    names = shown_names(values.columns, anonymize=given.context.anonymize)
+    values.columns = values.columns.map(names)
+    design = design.shown_as(names, anonymize=given.context.anonymize)
+    data = replace(data, matrix=replace(data.matrix, values=values))
+    rows_held = count(len(values), "gene" if data.role == "expression" else "gene set")
+    finding = f"{data.role.title()}: {rows_held} by {count(values.shape[1], 'sample')}"
+    inputs = replace(_matched(rows, given, data.matrix, finding), design=design, used=design.used)
+    with naming_file(data.matrix.source):
+        if data.role == "scores":
             inputs = _with_scores(inputs, values[design.samples])
         else:
-            inputs = _with_expression(inputs, compared, rows, key, workers)
+            inputs = with_expression(inputs, data, rows, (key, organism, data.pooling), workers)
+            inputs = _covering(inputs, inputs.expression, data.matrix.source)
     return _noting(_selecting(inputs, given), design.findings, design.notices)
 
 
 def list_classes(files: Files, settings: ConstellationSettings) -> Sequence[str]:
     """The classes of the data's samples, controls last, or a ranked table's clusters."""
-    role, paths = _data_files(files)
-    if role == "ranked":
-        return ranked_lists.ranked_groups(paths[0])
+    if "ranked" in files:
+        return ranked_lists.ranked_groups(files["ranked"][0])
     sheet, samples = _described(files, settings)
     if isinstance(samples, Cells):
-        pools, settings, _ = measuring.pools_of_cells(samples, sheet, settings)
-        own = Samples(samples.source, pools.names)
-        listed = designing.classes_of(pools.sheet, own, settings)
-        return [name for name in listed if name in pooling.tested_classes(pools, settings)]
+        return comparable_classes(described_by(samples, sheet), settings)
     assert sheet
     return designing.classes_of(sheet, samples, settings)
 
 
 def list_values(column: str, files: Files, settings: ConstellationSettings) -> Sequence[str]:
     """A column's values. Among cells, only those that have enough for the comparison."""
-    if _data_files(files)[0] == "ranked":
+    if "ranked" in files:
         return ()
     sheet, samples = _described(files, settings)
     if isinstance(samples, Cells):
-        annotations = measuring.annotations_of(samples, sheet)
-        return pooling.comparable_values(column, annotations, settings, (sheet or samples).source)
+        return comparable_values(column, described_by(samples, sheet), settings)
     assert sheet
     return designing.values_of(sheet, samples, settings, column)
 
@@ -271,16 +258,13 @@ def _sheet(files: Files) -> Cls | Sheet | None:
     return next(map(read_sheet, files.get("phenotype", ())), None)
 
 
-def _read_data(files: Files, given: Given, workers: Workers) -> Measured:
+def _read_data(files: Files, given: Given, workers: Workers) -> Measured | Cells:
     role, paths = _data_files(files)
-    known = given.collection, given.gene_map, given.settings
     if role in ("annotated", "cell_files"):
-        return measuring.of_annotated(read_cells(paths), *known, workers)
+        return of_annotated(read_cells(paths), given, workers)
     if role == "sample_files":
-        genes = given.collection.sets.genes if given.collection else pd.Index([])
-        table = read_samples(paths, given.gene_map, genes, workers)
-        return measuring.of_files(table, given.collection, given.settings)
-    return measuring.of_table(read_matrix(paths[0]), _TABLE_ROLES.get(role), *known)
+        return of_files(paths, given, workers)
+    return of_table(read_matrix(paths[0]), _TABLE_ROLES.get(role), given)
 
 
 def _described(
@@ -291,8 +275,8 @@ def _described(
         raise InputErrors(missing)
     (role, paths), sheet = _data_files(files), _sheet(files)
     if role == "sample_files" and isinstance(sheet, Sheet):
-        names = pd.Index(map(measuring.without_lane, sample_names(paths)), object).unique()
-        return measuring.with_sample_names(sheet, names), Samples(paths[0].parent, names)
+        names = pd.Index(map(without_lane, sample_names(paths)), object).unique()
+        return with_sample_names(sheet, names), Samples(paths[0].parent, names)
     if role in ("expression", "scores", "matrix"):
         names = pd.Index(read_column_names(paths[0]), object)
         if isinstance(sheet, Cls):
@@ -302,17 +286,10 @@ def _described(
         if in_columns:
             return sheet, Samples(paths[0], names)
     problems, workers = Problems(), Workers()
-    measured = _read_data(files, _given(files, settings, Context(), workers, problems), workers)
-    table = measured.table
-    return sheet or measured.sheet, table if isinstance(table, Cells) else Samples.of(table)
-
-
-def _under_shown_names(compared: Compared, *, anonymize: bool) -> Compared:
-    values = compared.matrix.values.copy(deep=False)
-    names = shown_names(values.columns, anonymize=anonymize)
-    values.columns = values.columns.map(names)
-    design = compared.design.shown_as(names, anonymize=anonymize)
-    return replace(compared, matrix=replace(compared.matrix, values=values), design=design)
+    data = _read_data(files, _given(files, settings, Context(), workers, problems), workers)
+    return (
+        (sheet, data) if isinstance(data, Cells) else (sheet or data.sheet, Samples.of(data.matrix))
+    )
 
 
 def _matched(rows: GeneMatch, given: Given, matrix: Matrix, finding: str) -> ConstellationInputs:
@@ -337,84 +314,15 @@ def _with_scores(inputs: ConstellationInputs, scores: pd.DataFrame) -> Constella
     return _noting(replace(inputs, scores=scores), [finding])
 
 
-def _with_expression(
-    inputs: ConstellationInputs,
-    compared: Compared,
-    rows: GeneMatch,
-    key: Hashable,
-    workers: Workers,
-) -> ConstellationInputs:
-    settings, design, kind = inputs.settings, compared.design, compared.kind
-    table, raw = compared.matrix.values, compared.matrix.values.to_numpy()
-    stands, repeats = one_row_each(raw, rows.names)
-    own = np.where(stands, np.array(rows.names, object), "")
-    names = pd.DataFrame({"symbol": rows.symbols, "set_name": own}, table.index)
-    places = table.columns.get_indexer(design.samples)
-    prepared = prepare(
-        raw if len(places) == raw.shape[1] else raw[:, places], kind, design, workers
-    )
-    as_is = is_as_is(settings)
-    if as_is or kind == "log":
-        # Here no sample's values depend on the others, so all comparisons share one scoring.
-        scored, scoring = pd.DataFrame(raw, names["set_name"], table.columns, copy=False), None
-    else:
-        scored = pd.DataFrame(
-            prepared.scored, names["set_name"][prepared.kept], design.samples, copy=False
-        )
-        scoring = (tuple(places.tolist()), prepared.fewest_samples)
-    scored.index = scored.index.rename(None)
-    scored = scored if stands.all() else scored[scored.index != ""]
-    tested = pd.DataFrame(prepared.tested, table.index[prepared.kept], design.samples, copy=False)
-    quality = quality_of(prepared, design, workers, are_cells=compared.origin.cell_by_cell)
-    preparation = Preparation(
-        kind,
-        as_is=as_is,
-        genes_read=len(table),
-        genes_kept=len(tested),
-        fewest_samples=prepared.fewest_samples,
-        origin=compared.origin,
-    )
-    inputs = replace(
-        inputs,
-        expression=scored,
-        genes=GeneValues(tested, names[prepared.kept], prepared.weights, prepared.has_trend),
-        preparation=preparation,
-        qc=quality,
-        used={
-            **inputs.used,
-            "values": "as-is" if as_is else "counts" if kind == "cells" else kind,
-            "ssgsea": settings.ssgsea.model_dump(),
-        },
-        scoring_key=("ssGSEA", key, compared.key, kind, scoring, settings.ssgsea),
-        findings=(*inputs.findings, _preparation_finding(preparation)),
-        notices=(*quality_notices(quality), *inputs.notices, *prepared.notices, *repeats),
-    )
-    return _covering(inputs, scored.index, scored.shape[1], compared.matrix.source)
-
-
-def _preparation_finding(preparation: Preparation) -> str:
-    origin = preparation.origin
-    facts = [
-        _KINDS[preparation.values] + (f" from {origin.tool}" if origin.tool else ""),
-        origin.strand and f"{origin.strand} column",
-        origin.transcripts and "transcripts summed to genes",
-        origin.cells and f"{origin.cells:,} cells summed by sample",
-        origin.cell_by_cell and "compared cell by cell",
-        preparation.as_is and "scored as they are",
-        preparation.values != "log" and f"{count(preparation.genes_kept, 'gene')} kept",
-    ]
-    return f"Values: {'; '.join(str(fact) for fact in facts if fact)}"
-
-
 def _covering(
-    inputs: ConstellationInputs, genes: pd.Index, samples: int, source: Path | str
+    inputs: ConstellationInputs, table: pd.DataFrame, source: Path | str
 ) -> ConstellationInputs:
-    """With how well the measured genes cover the sets."""
-    sets, least = inputs.gene_sets, inputs.settings.ssgsea.min_overlap
+    """With how well the genes in the rows of a table cover the sets."""
+    sets, genes, least = inputs.gene_sets, table.index, inputs.settings.ssgsea.min_overlap
     overlap = overlaps(sets, genes)
     try:
         notices = overlap_notices(overlap, least)
-        require_room(int((overlap >= least).sum()), samples)
+        require_room(int((overlap >= least).sum()), table.shape[1])
     except InputError as error:
         raise InputError(error.cause, error.fix, path=source) from None
     matched, listed = int(sets.genes.isin(genes).sum()), len(sets.genes)

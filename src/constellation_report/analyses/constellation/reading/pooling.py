@@ -1,7 +1,7 @@
-"""Cells, lanes and runs are not replicates: they are summed to the samples that they came from."""
+"""Cells, lanes and runs are not replicates: which of them make each sample that is compared."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from constellation_report.analyses.constellation.reading.single_cells import Cells, Scale, sums_of
 from constellation_report.analyses.constellation.settings import ConstellationSettings
 from constellation_report.errors import InputError
-from constellation_report.formats.matrix import Matrix
 from constellation_report.formats.names import bare, caseless
 from constellation_report.formats.numbers import mostly_numbers
 from constellation_report.inputs.classes import in_order
@@ -20,6 +18,8 @@ from constellation_report.inputs.design import Design
 from constellation_report.inputs.designing import (
     FEWEST_IN_CLASS,
     FEWEST_MEASURED,
+    classes_of,
+    design_of,
     rows_where,
 )
 from constellation_report.inputs.pools import (
@@ -32,15 +32,13 @@ from constellation_report.inputs.pools import (
     sheet_of,
     tidy_column,
 )
-from constellation_report.inputs.sample_sheet import choose
+from constellation_report.inputs.sample_sheet import Sheet, choose
+from constellation_report.inputs.samples import Samples
 from constellation_report.notices import Notice, examples, notice_of
-from constellation_report.runtime.program import digest
-from constellation_report.runtime.workers import Workers
 from constellation_report.stats.linear_model import moderated_test
 
 MOST_ONE_BY_ONE = 2000
 """Of more cells than this, each class gives an evenly spaced share."""
-_MOST_SHARED_SUMS = 1500
 _MOST_TYPES = 200
 
 _NAMES_TYPES = re.compile(
@@ -54,69 +52,71 @@ _CELL_TYPE = re.compile(
 )
 
 
-def sample_column(
-    annotations: pd.DataFrame, settings: ConstellationSettings, source: Path | str
-) -> str | None:
-    """The column that the settings name, or else one that plainly names donors, or samples."""
-    known = list(annotations.columns)
-    if settings.sample:
-        is_none = settings.sample == "none"
-        return None if is_none else choose(settings.sample, known, "column", source, "sample")
+def sample_column(sheet: Sheet, named: str | None) -> str | None:
+    """The column that the setting names, or else one that plainly names donors, or samples."""
+    table, known = sheet.table, list(sheet.table.columns)
+    if named:
+        return None if named == "none" else choose(named, known, "column", sheet.source, "sample")
     # A sheet of cells may well call its column of barcodes sample.
-    shared = (name for name in named_like_donors(known) if not annotations[name].is_unique)
-    return next(
-        (name for name in shared if len(set(tidy_column(annotations[name])) - {""}) > 1), None
-    )
+    shared = (name for name in named_like_donors(known) if not table[name].is_unique)
+    return next((name for name in shared if len(set(tidy_column(table[name])) - {""}) > 1), None)
 
 
-def pools_in(
-    annotations: pd.DataFrame,
-    settings: ConstellationSettings,
-    source: Path | str,
-    *,
-    are_cells: bool,
-) -> tuple[Pools, ConstellationSettings, bool]:
-    """One pool for each sample and class; or for each cell, if they are all one sample's.
-
-    Also the settings for their sheet, and whether it is cells that they pool, and not runs.
-    """
-    sample = sample_column(annotations, settings, source)
-    table, settings = design_columns(annotations, sample, settings, source)
-    pools = pools_of(table, sample, settings, source) if sample else None
-    if pools is None or (are_cells and pools.sheet.table[sample].nunique() == 1):
-        require_cell_types(str(settings.column), table[settings.column], settings)
-        return _one_by_one(table, annotations.index, sample, settings, source), settings, True
-    if not (are_cells or 2 * (pools.sizes >= FEWEST_CELLS).sum() > len(pools.sizes)):
-        return pools, settings, False
-    pools = pools.of_at_least(FEWEST_CELLS)
-    notices = list(pools.sheet.notices)
-    for name, values in pools.sheet.where.items():
-        if len(values) == 1:
-            rare = _levels(table, name, sample, settings)[1]
-            notices += notice_of(
-                f"These values of {name} have too few cells for such a report.", rare
-            )
-    return replace(pools, sheet=replace(pools.sheet, notices=tuple(notices))), settings, True
+def design_of_pools(
+    described: Sheet, settings: ConstellationSettings, *, are_cells: bool = True
+) -> tuple[Pools, Design]:
+    """The pools of the cells or runs that have a row each in `described`, and their comparison."""
+    pools, settings = _pools(described, settings, are_cells=are_cells)
+    if pools.sheet.donor:
+        _require_replicates(pools, settings, are_cells=are_cells)
+    design = design_of(pools.sheet, Samples(described.source, pools.names), settings)
+    if pools.sheet.donor and are_cells:
+        mixing = _mixing_notices(described.table, pools, design, settings)
+        design = replace(design, notices=(*design.notices, *mixing))
+    return pools, design
 
 
-def tested_classes(pools: Pools, settings: ConstellationSettings) -> list[str]:
-    """Those with pools enough to be tested."""
+def comparable_classes(described: Sheet, settings: ConstellationSettings) -> list[str]:
+    """The classes that have cells enough to be tested, controls last."""
+    pools, settings = _pools(described, settings, are_cells=True)
+    listed = classes_of(pools.sheet, Samples(described.source, pools.names), settings)
     sizes = pools.sheet.table[settings.column].value_counts()
-    return in_order(sizes.index[sizes >= FEWEST_IN_CLASS])
+    return [name for name in listed if sizes.get(name, 0) >= FEWEST_IN_CLASS]
 
 
 def comparable_values(
-    name: str, annotations: pd.DataFrame, settings: ConstellationSettings, source: Path | str
+    name: str, described: Sheet, settings: ConstellationSettings
 ) -> Sequence[str]:
     """The values of a column, such as cell types, that have cells enough for the comparison."""
-    name = choose(name, list(annotations.columns), "column", source, "for_each")
-    sample = sample_column(annotations.drop(columns=name), settings, source)
+    source, table = described.source, described.table
+    name = choose(name, list(table.columns), "column", source, "for_each")
+    sample = sample_column(Sheet(source, table.drop(columns=name)), settings.sample)
     listing = settings.model_copy(update={"covariates": (*settings.covariates, name)})
-    table, settings = design_columns(annotations, sample, listing, source)
+    table, settings = design_columns(table, sample, listing, source)
     table = table[rows_where(table[[*settings.where]].astype(object), settings.where, source)[0]]
     enough, rare = _levels(table, name, sample, settings)
     # If none has enough, each comparison says what it lacks.
     return enough or rare
+
+
+def _pools(
+    described: Sheet, settings: ConstellationSettings, *, are_cells: bool
+) -> tuple[Pools, ConstellationSettings]:
+    """One pool for each sample and class; or for each cell, if they are all one sample's."""
+    source, sample = described.source, sample_column(described, settings.sample)
+    table, settings = design_columns(described.table, sample, settings, source)
+    pools = pools_of(table, sample, settings, source) if sample else None
+    if pools and not are_cells:
+        return pools, settings
+    if not pools or pools.sheet.table[sample].nunique() == 1:
+        require_cell_types(str(settings.column), table[settings.column], settings)
+        return _one_by_one(table, described.table.index, sample, settings, source), settings
+    pools = pools.of_at_least(FEWEST_CELLS)
+    notices = pools.sheet.notices
+    for name in (name for name, values in pools.sheet.where.items() if len(values) == 1):
+        text = f"These values of {name} have too few cells for such a report."
+        notices += tuple(notice_of(text, _levels(table, name, sample, settings)[1]))
+    return replace(pools, sheet=replace(pools.sheet, notices=notices)), settings
 
 
 def _levels(
@@ -164,7 +164,7 @@ def _are_types(column: str, labels: pd.Series) -> bool:
     return 2 * sum(bool(_CELL_TYPE.search(name)) for name in classes) > len(classes)
 
 
-def mixing_notices(
+def _mixing_notices(
     annotations: pd.DataFrame, pools: Pools, design: Design, settings: ConstellationSettings
 ) -> list[Notice]:
     """A sum over kinds of cell follows their shares, so those must not differ between the sides."""
@@ -211,28 +211,10 @@ def _kinds_of_cell(
     return name, found.get(name, pd.DataFrame())
 
 
-def pooled(
-    cells: Cells, pools: Pools, scale: Scale | None, key: Hashable, workers: Workers
-) -> tuple[Matrix, Scale]:
-    """(genes, pools): sums, or means if the values are centred."""
-    if len(pools.pool_of_group) > _MOST_SHARED_SUMS:
-        # So many groups' sums would fill the memory, so this comparison sums only its own pools.
-        pools = replace(pools, groups=pools.of_row, pool_of_group=np.arange(len(pools.sizes)))
-    shared = ("constellation sums", key, scale, digest(pools.groups.tobytes()))
-    matrix, scale = workers.once(shared, lambda: sums_of(cells, pools.groups, scale, workers))
-    sums, values = matrix.values.to_numpy().T, np.zeros((len(pools.sizes), len(matrix.values)))
-    for group in np.flatnonzero(pools.pool_of_group >= 0):
-        values[pools.pool_of_group[group]] += sums[group]
-    values /= pools.sizes[:, None] if scale.centred else 1
-    table = pd.DataFrame(values.T, matrix.values.index, pools.names, copy=False)
-    return replace(matrix, values=table), scale
-
-
-def require_replicates(pools: Pools, settings: ConstellationSettings, *, are_cells: bool) -> None:
-    table = pools.sheet.table
-    labels = table[settings.column]
+def _require_replicates(pools: Pools, settings: ConstellationSettings, *, are_cells: bool) -> None:
+    labels = pools.sheet.table[settings.column]
     is_measure = labels.nunique() > 2 and mostly_numbers(labels)
-    if not is_measure and len(tested_classes(pools, settings)) < 2:
+    if not is_measure and (labels.value_counts() >= FEWEST_IN_CLASS).sum() < 2:
         sizes = examples(f"{name} has {size}" for name, size in labels.value_counts().items())
         parts, enough, fix = (
             ("Cells", f" with {FEWEST_CELLS} cells or more", "choose more cells with where")

@@ -1,7 +1,7 @@
 """From the file's numbers to log expression that can be scored and tested, and a look at it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
@@ -11,11 +11,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from constellation_report.analyses.constellation.inputs import Kind, SampleQuality
+from constellation_report.analyses.constellation.inputs import (
+    ConstellationInputs,
+    GeneValues,
+    Kind,
+    Preparation,
+    SampleQuality,
+)
+from constellation_report.analyses.constellation.reading.data import Measured, one_row_each
 from constellation_report.analyses.constellation.settings import ConstellationSettings
 from constellation_report.errors import InputError
 from constellation_report.inputs.design import Design
-from constellation_report.notices import Notice, count
+from constellation_report.inputs.gene_matching import GeneMatch
+from constellation_report.notices import Notice, count, notice_of
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats import counts, sample_quality
 from constellation_report.stats.rows import Floats, centred, chunks
@@ -39,10 +47,11 @@ _USUAL_COUNT = 100
 _FEWEST_SMALL_COUNTS = 50
 _SAMPLES_IN_PIECE = 32
 _FEWEST_CELLS_WITH_GENE = 3
+_KINDS = {"counts": "counts", "linear": "linear values", "log": "log values", "cells": "counts"}
 
 
 @dataclass(frozen=True)
-class Prepared:
+class _Prepared:
     """The genes that can be tested, in the samples of one comparison."""
 
     kept: NDArray[np.bool_]
@@ -137,14 +146,15 @@ def _look_linear(values: Floats) -> bool | None:
     return True if slope > 0.8 else None
 
 
-def logged_counts(values: Floats) -> Floats | None:
+def logged_counts(table: pd.DataFrame) -> pd.DataFrame | None:
     """The counts, if these are log2(count + 1), in which sequencing depth is still whole."""
+    values = table.to_numpy()
     some = values[:: 1 + values.size // _VALUES_JUDGED]
     # Rounding blurs the larger counts, and whole logarithms are those of whole numbers anyway.
     small = np.exp2(some[(some > 0) & (some < 4) & (some != some.round())])
     if len(small) < _FEWEST_SMALL_COUNTS or np.nanmin(values) < 0:
         return None
-    return np.round(np.exp2(values) - 1) if np.allclose(small, small.round(), 0.004) else None
+    return (np.exp2(table) - 1).round() if np.allclose(small, small.round(), 0.004) else None
 
 
 def is_as_is(settings: ConstellationSettings) -> bool:
@@ -153,15 +163,71 @@ def is_as_is(settings: ConstellationSettings) -> bool:
     return settings.values == "as-is" or (settings.values == "auto" and normalizes)
 
 
-def prepare(values: Floats, kind: Kind, design: Design, workers: Workers) -> Prepared:
+def with_expression(
+    inputs: ConstellationInputs, data: Measured, rows: GeneMatch, key: Hashable, workers: Workers
+) -> ConstellationInputs:
+    """With the values that sets are scored on and genes are tested on, and the samples' quality.
+
+    Comparisons with an equal `key` have the same `data` and `rows`.
+    """
+    settings, design, kind, table = inputs.settings, inputs.design, data.kind, data.matrix.values
+    assert design
+    raw, places = table.to_numpy(), table.columns.get_indexer(design.samples)
+    stands, repeats = one_row_each(raw, rows.names)
+    set_names = pd.Index(np.where(stands, np.array(rows.names, object), ""), object)
+    names = pd.DataFrame({"symbol": rows.symbols, "set_name": set_names}, table.index)
+    prepared = _prepared(
+        raw if len(places) == raw.shape[1] else raw[:, places], kind, design, workers
+    )
+    kept, as_is = prepared.kept, is_as_is(settings)
+    if as_is or kind == "log":
+        # Here no sample's values depend on the others, so all comparisons share one scoring.
+        scored, scoring = pd.DataFrame(raw, set_names, table.columns, copy=False), None
+    else:
+        scored = pd.DataFrame(prepared.scored, set_names[kept], design.samples, copy=False)
+        scoring = (tuple(places.tolist()), prepared.fewest_samples)
+    tested = pd.DataFrame(prepared.tested, table.index[kept], design.samples, copy=False)
+    quality = _quality_of(prepared, design, workers, are_cells=data.origin.cell_by_cell)
+    preparation = Preparation(
+        kind, as_is, len(table), len(tested), prepared.fewest_samples, data.origin
+    )
+    values = "as-is" if as_is else "counts" if kind == "cells" else kind
+    return replace(
+        inputs,
+        expression=scored if stands.all() else scored[scored.index != ""],
+        genes=GeneValues(tested, names[kept], prepared.weights, prepared.has_trend),
+        preparation=preparation,
+        qc=quality,
+        used={**inputs.used, "values": values, "ssgsea": settings.ssgsea.model_dump()},
+        scoring_key=("ssGSEA", key, kind, scoring, settings.ssgsea),
+        findings=(*inputs.findings, _preparation_finding(preparation)),
+        notices=(*_quality_notices(quality), *inputs.notices, *prepared.notices, *repeats),
+    )
+
+
+def _preparation_finding(preparation: Preparation) -> str:
+    origin = preparation.origin
+    facts = [
+        _KINDS[preparation.values] + (f" from {origin.tool}" if origin.tool else ""),
+        origin.strand and f"{origin.strand} column",
+        origin.transcripts and "transcripts summed to genes",
+        origin.cells and f"{origin.cells:,} cells summed by sample",
+        origin.cell_by_cell and "compared cell by cell",
+        preparation.as_is and "scored as they are",
+        preparation.values != "log" and f"{count(preparation.genes_kept, 'gene')} kept",
+    ]
+    return f"Values: {'; '.join(str(fact) for fact in facts if fact)}"
+
+
+def _prepared(values: Floats, kind: Kind, design: Design, workers: Workers) -> _Prepared:
     """`values` are (genes, the design's samples)."""
     if kind == "log":
-        return Prepared(np.ones(len(values), bool), values, values)
+        return _Prepared(np.ones(len(values), bool), values, values)
     if kind == "cells":
         kept = _require_genes(counts.seen_in(values > 0, _FEWEST_CELLS_WITH_GENE), kind)
         sizes = np.nansum(values, axis=0)
         logs = np.log2(1 + values[kept] * (10_000 / sizes))
-        return Prepared(kept, logs, logs, library_sizes=sizes)
+        return _Prepared(kept, logs, logs, library_sizes=sizes)
     needed = counts.samples_needed(design.smallest_group)
     if kind == "linear":
         return _linear(values, needed)
@@ -176,10 +242,10 @@ def prepare(values: Floats, kind: Kind, design: Design, workers: Workers) -> Pre
     factors = _tmm_factors(values, workers)
     tested, weights = counts.voom(values, sizes * factors, design.model)
     scored = counts.log_cpm(values, sizes * factors)
-    return Prepared(kept, scored, tested, weights, sizes, factors, needed)
+    return _Prepared(kept, scored, tested, weights, sizes, factors, needed)
 
 
-def _linear(values: Floats, needed: float) -> Prepared:
+def _linear(values: Floats, needed: float) -> _Prepared:
     notices: tuple[Notice, ...] = ()
     if (values > 0).any() and not _are_wide(values):
         # The filter, and the 1 in log2(x + 1), suit values of the size of TPM.
@@ -191,7 +257,7 @@ def _linear(values: Floats, needed: float) -> Prepared:
     if not ((values > 0) & (values <= _LEAST_INTENSITY)).any():
         logs[logs == 0] = np.nan
     logs -= pd.DataFrame(logs - centred(logs)[0][:, None], copy=False).median().to_numpy()
-    return Prepared(kept, logs, logs, fewest_samples=needed, notices=notices)
+    return _Prepared(kept, logs, logs, fewest_samples=needed, notices=notices)
 
 
 def _require_genes(kept: NDArray[np.bool_], kind: Kind) -> NDArray[np.bool_]:
@@ -212,8 +278,8 @@ def _tmm_factors(values: Floats, workers: Workers) -> Floats:
     return 2 ** (logs - logs.mean())
 
 
-def quality_of(
-    prepared: Prepared, design: Design, workers: Workers, *, are_cells: bool
+def _quality_of(
+    prepared: _Prepared, design: Design, workers: Workers, *, are_cells: bool
 ) -> SampleQuality:
     samples, varied = design.samples, sample_quality.most_varied(prepared.scored, _PLACING_GENES)
     (first, second), explained = sample_quality.principal_components(varied)
@@ -262,16 +328,13 @@ def _misplaced(
     return dict(sorted(found.items()))
 
 
-def quality_notices(quality: SampleQuality) -> Iterator[Notice]:
-    if quality.misplaced:
-        yield Notice(
-            f"Sitting with another class: {count(len(quality.misplaced), 'sample')}. "
-            "Check whether labels were swapped.",
-            tuple(f"{sample} with {other}" for sample, other in quality.misplaced.items()),
-        )
-    if quality.distant:
-        yield Notice(
-            f"Far from all the others: {count(len(quality.distant), 'sample')}. "
-            "Check the quality of each, and whether it belongs in the study.",
-            quality.distant,
-        )
+def _quality_notices(quality: SampleQuality) -> list[Notice]:
+    return notice_of(
+        f"Sitting with another class: {count(len(quality.misplaced), 'sample')}. "
+        "Check whether labels were swapped.",
+        (f"{sample} with {other}" for sample, other in quality.misplaced.items()),
+    ) + notice_of(
+        f"Far from all the others: {count(len(quality.distant), 'sample')}. "
+        "Check the quality of each, and whether it belongs in the study.",
+        quality.distant,
+    )

@@ -1,11 +1,11 @@
-"""From what a quantifier wrote to one table of genes: a file a sample, and transcripts summed."""
+"""From what quantifiers wrote to one table of genes: files joined, transcripts and lanes summed."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -13,22 +13,24 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from constellation_report.analyses.constellation.inputs import Derivation
+from constellation_report.analyses.constellation.reading.data import Measured
 from constellation_report.analyses.constellation.reading.locating import sample_names
+from constellation_report.analyses.constellation.settings import ConstellationSettings
 from constellation_report.errors import InputError
-from constellation_report.formats.annotations import can_name_rows
-from constellation_report.formats.matrix import Matrix
+from constellation_report.formats.matrix import Matrix, can_name_rows
 from constellation_report.formats.names import bare
 from constellation_report.formats.quantifiers import STRANDS, Quantified, read_quantified
 from constellation_report.formats.table import MOST_NUMBERS
-from constellation_report.inputs.gene_ids import plain_ids
+from constellation_report.inputs.designing import rows_where
+from constellation_report.inputs.gene_ids import are_transcripts, plain_ids
 from constellation_report.inputs.gene_matching import GeneMap
-from constellation_report.notices import Notice, count, examples
+from constellation_report.inputs.sample_sheet import Sheet
+from constellation_report.inputs.samples import loosest, shared_names
+from constellation_report.notices import Notice, count, examples, notice_of
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats.rows import Floats, centred, ratio
 
-_TRANSCRIPT = re.compile(
-    r"ENS[A-Z]*T\d|(rna-)?[NX][MR]_\d|FBtr\d|M?STRG\.\d+\.\d|AT\wG\d+\.\d|uc\d{3}[a-z]|TRINITY.*_i\d"
-)
+_LANE = re.compile(r"(_S\d+)?[._-](L00[1-8]|lane[._-]?\d)(_R1)?(_001)?(?![a-z\d])", re.IGNORECASE)
 _IDS_JUDGED = 20_000
 _BLANK = ("", "NA", "-", ".")
 _GENE_HEADINGS = ("geneid", "ensemblgeneid", "gene", "genename", "genesymbol", "symbol")
@@ -70,17 +72,9 @@ class _Genes:
         return csr_array((np.ones(len(rows)), (self.of_row[rows], rows)), shape)
 
 
-@dataclass(frozen=True)
-class GeneTable:
-    matrix: Matrix
-    origin: Derivation
-    gene_map: GeneMap | None
-    """None once it has served to sum transcripts."""
-
-
-def summed_to_genes(table: GeneTable, known: pd.Index, *, are_counts: bool) -> GeneTable:
+def summed_to_genes(table: Measured, gene_map: GeneMap | None, known: pd.Index) -> Measured:
     """A table with its transcripts summed to genes, if its rows are transcripts."""
-    matrix, gene_map = table.matrix, table.gene_map
+    matrix, are_counts = table.matrix, table.kind == "counts"
     ids, annotations = list(matrix.values.index), matrix.annotations
     others = {name: cells for name, cells in annotations.items() if not are_transcripts(cells)}
     if len(others) < len(annotations) and matrix.values.index.has_duplicates:
@@ -91,16 +85,17 @@ def summed_to_genes(table: GeneTable, known: pd.Index, *, are_counts: bool) -> G
     if genes is None:
         return table
     sums = pd.DataFrame(genes.sums(matrix.values.to_numpy()), genes.ids, matrix.values.columns)
-    return GeneTable(
-        Matrix(matrix.source, sums, genes.annotations, (*matrix.notices, *genes.notices)),
-        replace(table.origin, transcripts=True),
-        None if genes.by_map else gene_map,
+    return replace(
+        table,
+        matrix=Matrix(matrix.source, sums, genes.annotations, (*matrix.notices, *genes.notices)),
+        origin=replace(table.origin, transcripts=True),
+        is_mapped=genes.by_map,
     )
 
 
 def read_samples(
     paths: Sequence[Path], gene_map: GeneMap | None, known: pd.Index, workers: Workers
-) -> GeneTable:
+) -> Measured:
     """The genes of a file a sample. Each file is summed as it arrives, which bounds memory."""
     files = workers.map(read_quantified, paths, "Reading samples")
     first = next(files)
@@ -126,10 +121,12 @@ def read_samples(
     strand, mixed = _strand(sums, genes.ids) if STRANDS[0] in sums else (None, ())
     values = _length_scaled(**sums) if is_scaled else sums[strand or "values"]
     table = pd.DataFrame(values, genes.ids, pd.Index(sample_names(paths), object), copy=False)
-    return GeneTable(
+    return Measured(
         Matrix("the samples' files", table, genes.annotations, (*genes.notices, *mixed)),
-        Derivation(first.tool, strand, summed is not None, is_scaled),
-        None if genes.by_map else gene_map,
+        kind="linear" if first.tool == "StringTie" and not is_scaled else "counts",
+        origin=Derivation(first.tool, strand, summed is not None, is_scaled),
+        has_files=True,
+        is_mapped=genes.by_map,
     )
 
 
@@ -213,13 +210,8 @@ def _genes_of(
             "table of each transcript and its gene.",
             path=source,
         )
-    notice = Notice(f"Left out: {count(len(lacking), 'transcript')} with no gene.", lacking)
-    return replace(genes, notices=(notice,)) if lacking else genes
-
-
-def are_transcripts(ids: Sequence[str]) -> bool:
-    some = ids[:: 1 + len(ids) // 200]
-    return 2 * sum(bool(_TRANSCRIPT.match(name)) for name in some) > len(some)
+    text = f"Left out: {count(len(lacking), 'transcript')} with no gene."
+    return replace(genes, notices=tuple(notice_of(text, lacking)))
 
 
 def _by_own_columns(ids: list[str], annotations: Mapping[str, Sequence[str]]) -> _Genes | None:
@@ -254,3 +246,51 @@ def _by_map(ids: list[str], gene_map: GeneMap) -> _Genes | None:
     genes, *rest = sorted(others, key=lambda cells: len(set(cells) - {""}) == (places >= 0).sum())
     found = _Genes.of(list(genes), {"gene_name": list(rest[0])} if rest else {})
     return replace(found, by_map=True)
+
+
+def without_lane(name: str) -> str:
+    return _LANE.sub("", name) or name
+
+
+def with_lanes_joined(table: Measured) -> Measured:
+    """Counts are summed, and other values averaged."""
+    matrix, lanes = table.matrix, table.matrix.values.columns
+    samples = pd.Index(map(without_lane, lanes), object)
+    if not samples.has_duplicates:
+        values = matrix.values.set_axis(samples, axis=1) if table.has_files else matrix.values
+        return replace(table, matrix=replace(matrix, values=values))
+    by_sample = matrix.values.T.groupby(samples, sort=False)
+    values = (by_sample.sum(min_count=1) if table.kind == "counts" else by_sample.mean()).T
+    text = f"Joined {len(lanes):,} lanes into {count(values.shape[1], 'sample')}."
+    notices = (*matrix.notices, *notice_of(text, lanes, private=True))
+    matrix = replace(matrix, values=values, notices=notices)
+    return replace(table, matrix=matrix, origin=replace(table.origin, lanes=True))
+
+
+def with_sample_names(sheet: Sheet, names: Sequence[str]) -> Sheet:
+    """The sheet with a column of files, folders or lanes as the samples that those are."""
+    table = sheet.table.copy()
+    for place, cells in enumerate(sheet.table.to_numpy().T):
+        paths = [PurePosixPath(cell.replace("\\", "/") or "-") for cell in dict.fromkeys(cells)]
+        short = dict(zip(dict.fromkeys(cells), map(without_lane, sample_names(paths)), strict=True))
+        if shared_names(names, [*short.values()]) > shared_names(names, [*short]):
+            table.iloc[:, place] = [short[cell] for cell in cells]
+    return replace(sheet, table=table)
+
+
+def require_files(sheet: Sheet, names: pd.Index, settings: ConstellationSettings) -> None:
+    """A sample whose run failed must not drop out of the comparison unseen."""
+    headings = set(map(bare, sheet.table.columns))
+    where = {name: values for name, values in settings.where.items() if bare(name) in headings}
+    rows = sheet.table[rows_where(sheet.table, where, sheet.source)[0]]
+    known = set(map(loosest, names))
+    cells = max(rows.to_numpy().T, key=lambda column: shared_names(list(names), list(column)))
+    lacking = [row for row, cell in enumerate(cells) if cell and loosest(cell) not in known]
+    if lacking and len(lacking) < len(cells):
+        raise InputError(
+            f"there is no file for {examples(dict.fromkeys(cells[lacking]))}. "
+            f"The files are those of {examples(names)}.",
+            "Add each missing file, or take its row out of the sheet.",
+            path=sheet.source,
+            line=int(rows.index[lacking[0]]),
+        )

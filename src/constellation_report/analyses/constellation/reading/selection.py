@@ -10,10 +10,18 @@ import pandas as pd
 
 from constellation_report.analyses.constellation.reading.locating import names_a_file
 from constellation_report.errors import InputError
-from constellation_report.formats.enrichment import fdr_column, name_columns, read_selection
+from constellation_report.formats.lines import read_lines
 from constellation_report.formats.names import bare, caseless, grouped
 from constellation_report.formats.numbers import is_number, not_a_number, parse_column
-from constellation_report.notices import Notice, count, examples, suggestion
+from constellation_report.formats.table import open_table
+from constellation_report.notices import Notice, count, examples, notice_of, suggestion
+
+# GSEA and GSEApy; fgsea; clusterProfiler; GSEApy's Enrichr; our own ranking; then general names.
+_FDR_COLUMNS = (
+    *("fdrqval", "padj", "padjust", "adjustedpvalue", "nmifdr"),
+    *("fdr", "adjpval", "qvalue", "qvalues", "qval"),
+)
+_NAME_COLUMNS = frozenset(("name", "pathway", "id", "description", "term", "geneset"))
 
 
 @dataclass(frozen=True)
@@ -26,8 +34,25 @@ class Choice:
 
 def read_choices(paths: Sequence[Path], entries: Sequence[str]) -> list[Choice]:
     names = [entry for entry in entries if not names_a_file(entry)]
-    choices = [Choice(path, read_selection(path)) for path in paths]
+    choices = [Choice(path, _read_selection(path)) for path in paths]
     return [*choices, Choice(None, names)] if names else choices
+
+
+def _read_selection(path: Path) -> pd.DataFrame | list[str]:
+    """A table of results as text, if the file has a column of FDRs, and otherwise its lines."""
+    table = open_table(path, header=False)
+    headers = [row for row in table.top[:20] if _fdr_column(row.cells) is not None]
+    if headers:
+        # GSEA writes a report with only a header for a direction in which it found nothing.
+        return [] if headers[0] is table.top[-1] else open_table(path).frame()
+    if table.workbook:
+        return [cell for cell in table.frame().to_numpy().ravel() if cell]
+    return [line.strip() for _, line in read_lines(path) if not line.startswith("#")]
+
+
+def _fdr_column(columns: Sequence[str]) -> int | None:
+    keys = [bare(name) for name in columns]
+    return next((keys.index(key) for key in _FDR_COLUMNS if key in keys), None)
 
 
 class _SetFinder:
@@ -69,13 +94,14 @@ def select_sets(
     selected = tuple(dict.fromkeys(name for names in found.values() for name in names))
     if not selected:
         raise _nothing_selected(choices, wanted, known, cut)
-    unknown = tuple(name for name, names in found.items() if not names)
-    loose = tuple(f"{n} as {to[0]}" for n, to in found.items() if to and to[0] != n)
-    notices = [
-        Notice(f"Selected, but not among the gene sets: {count(len(unknown), 'name')}.", unknown),
-        Notice(f"Selected under another spelling: {count(len(loose), 'set')}.", loose),
+    unknown = [name for name, names in found.items() if not names]
+    loose = [f"{n} as {to[0]}" for n, to in found.items() if to and to[0] != n]
+    return selected, [
+        *notice_of(
+            f"Selected, but not among the gene sets: {count(len(unknown), 'name')}.", unknown
+        ),
+        *notice_of(f"Selected under another spelling: {count(len(loose), 'set')}.", loose),
     ]
-    return selected, [notice for notice in notices if notice.items]
 
 
 def _wanted(choice: Choice, finder: _SetFinder, cut: float) -> list[str]:
@@ -92,12 +118,14 @@ def _names_in(results: pd.DataFrame, finder: _SetFinder) -> np.ndarray:
     """The column that names the most sets. If they are numbered, so do ranks and row numbers."""
     columns = results.to_numpy().T[:100]
     hits = [sum(bool(finder.find(cell)) for cell in cells[:500]) for cells in columns]
-    usual = [place for place in name_columns(results.columns[:100]) if hits[place]]
+    usual = [
+        n for n, found in enumerate(hits) if found and bare(results.columns[n]) in _NAME_COLUMNS
+    ]
     return columns[max(usual or range(len(hits)), key=hits.__getitem__)]
 
 
 def _fdrs(results: pd.DataFrame, source: Path | str | None) -> pd.Series:
-    column = fdr_column(results.columns)
+    column = _fdr_column(results.columns)
     if column is None:
         raise _no_fdr_column(source)
     cells = results.iloc[:, column]

@@ -1,7 +1,7 @@
 """Single cells as one study: their annotations, their counts, and the sums of groups of them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from constellation_report.analyses.constellation.reading.locating import sample_names
 from constellation_report.errors import InputError
+from constellation_report.formats.cls import Cls
 from constellation_report.formats.h5ad import Annotated, Layer, Tile, read_h5ad, tiles_in_memory
 from constellation_report.formats.lines import format_suffix
 from constellation_report.formats.matrix import Matrix
@@ -20,9 +21,11 @@ from constellation_report.formats.names import bare, unused
 from constellation_report.formats.table import MOST_NUMBERS
 from constellation_report.formats.tenx import read_h5, read_matrix_market
 from constellation_report.inputs.arguments import as_texts
+from constellation_report.inputs.pools import Pools
 from constellation_report.inputs.sample_sheet import Sheet
 from constellation_report.inputs.samples import loosest
 from constellation_report.notices import Notice, examples
+from constellation_report.runtime.program import digest
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats.rows import Floats
 
@@ -31,6 +34,7 @@ _FEWEST_CELLS, _MOSTLY_ZERO = 100, 0.75
 _MOST_GENES_IN_CELL = 9000
 _LARGEST_LOG = 20
 _MOST_SAMPLES = 10_000
+_MOST_SHARED_SUMS = 1500
 
 
 @dataclass(frozen=True)
@@ -103,8 +107,16 @@ def glimpse(layer: Layer) -> csr_array:
     return csr_array(layer.tiles[0].read()[:500])
 
 
-def described_by(cells: Cells, sheet: Sheet) -> pd.DataFrame:
-    """The cells' annotations, with the columns of a sheet that has a row a cell or a sample."""
+def described_by(cells: Cells, sheet: Cls | Sheet | None) -> Sheet:
+    """A row a cell: its annotations, and what a sheet of cells or of samples says of it."""
+    if sheet is None:
+        return Sheet(cells.source, cells.annotations)
+    if isinstance(sheet, Cls):
+        raise InputError(
+            "a CLS file cannot say which sample each cell is from.",
+            "Give a sheet with a row for each cell, or for each sample.",
+            path=sheet.source,
+        )
     table, own = sheet.table.loc[:, ~sheet.table.columns.duplicated()], cells.annotations
     key, rows = _rows_by_cell(cells, table)
     if (rows < 0).all():
@@ -121,7 +133,7 @@ def described_by(cells: Cells, sheet: Sheet) -> pd.DataFrame:
         for name, column in table.items()
         if name != key
     }
-    return own.assign(**added)
+    return Sheet(sheet.source, own.assign(**added))
 
 
 def _rows_by_cell(cells: Cells, table: pd.DataFrame) -> tuple[str, NDArray[np.intp]]:
@@ -206,6 +218,23 @@ def scale_of(values: csr_array) -> Scale:
         return Scale()
     smallest = np.minimum.reduceat(values.data, np.unique(values.indptr)[:-1])
     return Scale(base, float(np.median(smallest)))
+
+
+def sums_of_pools(
+    cells: Cells, pools: Pools, scale: Scale | None, key: Hashable, workers: Workers
+) -> tuple[Matrix, Scale]:
+    """(genes, pools): sums, or means if the values are centred."""
+    if len(pools.pool_of_group) > _MOST_SHARED_SUMS:
+        # So many groups' sums would fill the memory, so this comparison sums only its own pools.
+        pools = replace(pools, groups=pools.of_row, pool_of_group=np.arange(len(pools.sizes)))
+    shared = ("constellation sums", key, scale, digest(pools.groups.tobytes()))
+    matrix, scale = workers.once(shared, lambda: sums_of(cells, pools.groups, scale, workers))
+    sums, values = matrix.values.to_numpy().T, np.zeros((len(pools.sizes), len(matrix.values)))
+    for group in np.flatnonzero(pools.pool_of_group >= 0):
+        values[pools.pool_of_group[group]] += sums[group]
+    values /= pools.sizes[:, None] if scale.centred else 1
+    table = pd.DataFrame(values.T, matrix.values.index, pools.names, copy=False)
+    return replace(matrix, values=table), scale
 
 
 def sums_of(
