@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from scipy.io import mminfo, mmread
 from scipy.sparse import csr_array
 
 from constellation_report.errors import InputError
@@ -24,6 +23,8 @@ _FEATURE_COLUMNS = ("gene_id", "gene_name", "feature_types")
 
 
 def read_matrix_market(matrix: Path, features: Path, barcodes: Path) -> Annotated:
+    from scipy.io import mminfo
+
     genes, cells = (open_table(path, header=False).frame() for path in (features, barcodes))
     genes = genes.iloc[:, :3].set_axis(_FEATURE_COLUMNS[: genes.shape[1]], axis=1)
     try:
@@ -66,6 +67,8 @@ def read_h5(path: Path) -> Annotated:
 
 
 def _read_entries(path: Path) -> csr_array:
+    from scipy.io import mmread
+
     try:
         return csr_array(mmread(path, spmatrix=False).T)
     except (ValueError, OSError, EOFError, OverflowError):

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from constellation_report.formats.names import is_row_numbers
 from constellation_report.inputs.organisms import HUMAN, WITH_TABLES, Organism
 
 IdKind = Literal["symbol", "entrez", "ensembl", "uniprot"]
@@ -48,7 +49,7 @@ def identify(
     distinct = sorted(set(ids) - {""})
     judged = distinct[:: len(distinct) // _JUDGED + 1]
     kind = id_kind(judged)
-    if not judged or (kind == "entrez" and _may_be_row_numbers(distinct)):
+    if not judged or (kind == "entrez" and is_row_numbers("", [*filter(str.isdecimal, distinct)])):
         return None
     # Symbols that have lost their capitals would otherwise look like a frog's.
     caseless = kind == "symbol" and sum(map(str.islower, judged)) > 0.9 * len(judged)
@@ -155,11 +156,6 @@ def id_kind(ids: Sequence[str]) -> IdKind:
         if 2 * sum(form.fullmatch(name) is not None for name in ids) > len(ids):
             return kind
     return "symbol"
-
-
-def _may_be_row_numbers(ids: Sequence[str]) -> bool:
-    """Most small numbers are some gene's Entrez id, but real lists reach far higher."""
-    return max(int(name[:15]) for name in ids if name.isdecimal()) <= 20 * len(ids)
 
 
 @cache

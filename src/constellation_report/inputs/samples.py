@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
 
@@ -65,6 +66,7 @@ def _stem(name: str) -> str:
     return stem.rstrip("/").rpartition("/")[2] if is_file or _ROOTED.match(slashed) else name
 
 
+@lru_cache(2**16)
 def loosest(name: str) -> str:
     """Also without case, a file's folders and ending, and the zeros that spreadsheets drop."""
     dotted = _as_r_names(without_zero_decimals(_stem(name))).replace("_", ".")

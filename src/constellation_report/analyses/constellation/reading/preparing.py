@@ -4,7 +4,6 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +23,7 @@ from constellation_report.errors import InputError
 from constellation_report.inputs.design import Design
 from constellation_report.inputs.gene_matching import GeneMatch
 from constellation_report.notices import Notice, count, notice_of
+from constellation_report.runtime.program import digest
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats import counts, sample_quality
 from constellation_report.stats.rows import Floats, centred, chunks
@@ -176,9 +176,9 @@ def with_expression(
     stands, repeats = one_row_each(raw, rows.names)
     set_names = pd.Index(np.where(stands, np.array(rows.names, object), ""), object)
     names = pd.DataFrame({"symbol": rows.symbols, "set_name": set_names}, table.index)
-    prepared = _prepared(
-        raw if len(places) == raw.shape[1] else raw[:, places], kind, design, workers
-    )
+    # What does not depend on the target is shared by the comparisons of each class with the rest.
+    own = raw if len(places) == raw.shape[1] else raw[:, places]
+    prepared = _prepared(own, kind, design, (key, digest(places.tobytes())), workers)
     kept, as_is = prepared.kept, is_as_is(settings)
     if as_is or kind == "log":
         # Here no sample's values depend on the others, so all comparisons share one scoring.
@@ -187,7 +187,12 @@ def with_expression(
         scored = pd.DataFrame(prepared.scored, set_names[kept], design.samples, copy=False)
         scoring = (tuple(places.tolist()), prepared.fewest_samples)
     tested = pd.DataFrame(prepared.tested, table.index[kept], design.samples, copy=False)
-    quality = _quality_of(prepared, design, workers, are_cells=data.origin.cell_by_cell)
+    columns = digest(list(design.samples), {n: list(each) for n, each in design.columns.items()})
+    model = design.block, design.covariates, design.interaction, design.continuous
+    quality = workers.once(
+        ("quality", key, kind, prepared.fewest_samples, columns, model),
+        lambda: _quality_of(prepared, design, are_cells=data.origin.cell_by_cell),
+    )
     preparation = Preparation(
         kind, as_is, len(table), len(tested), prepared.fewest_samples, data.origin
     )
@@ -219,7 +224,9 @@ def _preparation_finding(preparation: Preparation) -> str:
     return f"Values: {'; '.join(str(fact) for fact in facts if fact)}"
 
 
-def _prepared(values: Floats, kind: Kind, design: Design, workers: Workers) -> _Prepared:
+def _prepared(
+    values: Floats, kind: Kind, design: Design, key: Hashable, workers: Workers
+) -> _Prepared:
     """`values` are (genes, the design's samples)."""
     if kind == "log":
         return _Prepared(np.ones(len(values), bool), values, values)
@@ -239,7 +246,7 @@ def _prepared(values: Floats, kind: Kind, design: Design, workers: Workers) -> _
             f"the sample {design.samples[sizes.argmin()]} has no reads in any well-counted gene.",
             "Leave it out of the sample sheet.",
         )
-    factors = _tmm_factors(values, workers)
+    factors = workers.once(("TMM", key, needed), lambda: _tmm_factors(values, workers))
     tested, weights = counts.voom(values, sizes * factors, design.model)
     scored = counts.log_cpm(values, sizes * factors)
     return _Prepared(kept, scored, tested, weights, sizes, factors, needed)
@@ -278,9 +285,7 @@ def _tmm_factors(values: Floats, workers: Workers) -> Floats:
     return 2 ** (logs - logs.mean())
 
 
-def _quality_of(
-    prepared: _Prepared, design: Design, workers: Workers, *, are_cells: bool
-) -> SampleQuality:
+def _quality_of(prepared: _Prepared, design: Design, *, are_cells: bool) -> SampleQuality:
     samples, varied = design.samples, sample_quality.most_varied(prepared.scored, _PLACING_GENES)
     (first, second), explained = sample_quality.principal_components(varied)
     table = pd.DataFrame(
@@ -302,13 +307,11 @@ def _quality_of(
         # The only sample of its class has no reason to be near another.
         alone = ~table["class"].duplicated(keep=False).to_numpy() & (not design.continuous)
         distant = tuple(samples[far & ~alone])
-        misplaced = _misplaced(prepared.scored, design, ~far, workers)
+        misplaced = _misplaced(prepared.scored, design, ~far)
     return SampleQuality(table, (explained[0], explained[1]), correlations, misplaced, distant)
 
 
-def _misplaced(
-    values: Floats, design: Design, judged: NDArray[np.bool_], workers: Workers
-) -> dict[str, str]:
+def _misplaced(values: Floats, design: Design, judged: NDArray[np.bool_]) -> dict[str, str]:
     """Each sample that sits with another class, once blocks and covariates are allowed for."""
     if design.classes is None:
         return {}
@@ -318,12 +321,7 @@ def _misplaced(
     for side in set(sides[judged]):
         own = replace(design.subset(members := judged & (sides == side)), interaction=None)
         names, codes = np.unique(np.array(own.classes), return_inverse=True)
-        # The target plays no part, so the comparisons of each class with the rest share the answer.
-        arrays = (own_values := values[:, members], codes, own.model.groups, own.model.covariates)
-        key = ("seats", *(sha256(array.tobytes()).hexdigest() for array in arrays))
-        seats = workers.once(
-            key, partial(sample_quality.classes_sat_with, own_values, codes, own.model)
-        )
+        seats = sample_quality.classes_sat_with(values[:, members], codes, own.model)
         found |= {own.samples[n]: str(names[seats[n]]) for n in np.flatnonzero(seats != codes)}
     return dict(sorted(found.items()))
 
