@@ -10,7 +10,7 @@ from constellation_report.formats.lines import has_suffix, read_lines
 from constellation_report.formats.names import caseless
 from constellation_report.formats.numbers import MISSING, is_number
 from constellation_report.formats.xlsx import is_workbook
-from constellation_report.notices import Notice, count, examples
+from constellation_report.notices import Notice, count, examples, notice_of
 
 _COUNTS = re.compile(r"([0-9]{1,9})[\s,;]+([0-9]{1,9})(?:[\s,;]+[01])?")
 _NUMERIC = re.compile(r"#\s*numeric", re.IGNORECASE)
@@ -124,9 +124,9 @@ def _categorical(path: Path, lines: Lines, samples: int, classes: int) -> Cls:
         for label, name in meaning.items()
         if not label.isdigit() and caseless(label) != caseless(name)
     ]
-    notice = Notice(f"The labels in {path.name} take its class names in order.", tuple(guessed))
+    notices = notice_of(f"The labels in {path.name} take its class names in order.", guessed)
     series = {"class": Series(line, values)}
-    return Cls(path, series, tuple(names or seen), (notice,) if guessed else ())
+    return Cls(path, series, tuple(names or seen), tuple(notices))
 
 
 def _class_names(path: Path, line: int, text: str, classes: int) -> list[str]:

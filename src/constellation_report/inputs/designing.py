@@ -26,7 +26,7 @@ from constellation_report.inputs.design import Design, Interaction
 from constellation_report.inputs.design_settings import DesignSettings, TreatAs
 from constellation_report.inputs.sample_sheet import Sheet, SheetRows, choose, rows_of
 from constellation_report.inputs.samples import Samples
-from constellation_report.notices import Notice, count, examples
+from constellation_report.notices import count, examples, notice_of
 
 FEWEST_IN_CLASS = 2
 FEWEST_MEASURED = 4
@@ -117,10 +117,9 @@ def _chosen_values(
 
 
 def _without(rows: SheetRows, dropped: Any, why: str) -> SheetRows:
-    names = tuple(rows.table.index[dropped])
-    notice = Notice(f"Left out: {count(len(names), 'sample')} {why}.", names, private=True)
-    notices = (*rows.notices, notice) if names else rows.notices
-    return replace(rows, table=rows.table[~dropped], notices=notices)
+    names = rows.table.index[dropped]
+    said = notice_of(f"Left out: {count(len(names), 'sample')} {why}.", names, private=True)
+    return replace(rows, table=rows.table[~dropped], notices=(*rows.notices, *said))
 
 
 def _labelled(
@@ -132,7 +131,7 @@ def _labelled(
     if not (where := sheet.where if isinstance(sheet, Sheet) else {}):
         kept, where = rows_where(rows.table, settings.where, rows.source)
         rows = _without(rows, ~kept, f"that the setting where does not choose by {examples(where)}")
-    written, notices = list(rows.table[rows.column]), rows.notices
+    written = list(rows.table[rows.column])
     labels = tidied(written, (settings.target, *settings.references, *rows.declared))
     treat_as = settings.treat_as or rows.treat_as or _kind(rows, labels, settings)
     if treat_as == "measure" or rows.declared:
@@ -140,8 +139,11 @@ def _labelled(
         labels = ["" if a in blank or not b else a for a, b in zip(written, labels, strict=True)]
     elif not settings.treat_as:
         _ask_about_misspellings(labels, rows, settings)
-    if merged := {f"{a} as {b}" for a, b in zip(written, labels, strict=True) if b and a != b}:
-        notices += (Notice("Spellings of one class were taken together.", tuple(sorted(merged))),)
+    merged = {f"{a} as {b}" for a, b in zip(written, labels, strict=True) if b and a != b}
+    notices = (
+        *rows.notices,
+        *notice_of("Spellings of one class were taken together.", sorted(merged)),
+    )
     table = rows.table.copy()
     table[rows.column] = pd.Series(labels, table.index, object)
     rows = replace(rows, table=table, treat_as=treat_as, notices=notices)
@@ -264,13 +266,11 @@ def _contrast(rows: SheetRows, settings: DesignSettings, fewest: int) -> Design:
             )
     used = written[written.isin([target, *references])]
     unused = tuple(name for name in classes if name != target and name not in references)
-    notices = (
-        Notice("The samples of these classes are not part of this comparison.", unused),
-        Notice(
-            "These classes have one sample each. They count in the reference, and cannot be "
-            "tested alone.",
-            tuple(name for name in references if sizes[name] == 1 < len(references)),
-        ),
+    notices = notice_of("The samples of these classes are not part of this comparison.", unused)
+    notices += notice_of(
+        "These classes have one sample each. They count in the reference, and cannot be "
+        "tested alone.",
+        (name for name in references if sizes[name] == 1 < len(references)),
     )
     return Design(
         used.index,
@@ -279,7 +279,7 @@ def _contrast(rows: SheetRows, settings: DesignSettings, fewest: int) -> Design:
         "the rest" if len(references) > 1 and not unused else " + ".join(references),
         tuple(used),
         columns={rows.column: used.to_numpy(object)},
-        notices=tuple(notice for notice in notices if notice.items),
+        notices=tuple(notices),
     )
 
 
@@ -333,14 +333,14 @@ def _adjusted(design: Design, rows: SheetRows, settings: DesignSettings) -> Desi
     }
     constant = tuple(name for name, values in covariates.items() if len(set(values)) == 1)
     covariates = {name: values for name, values in covariates.items() if name not in constant}
-    notice = Notice("These covariates are the same in all of the samples compared.", constant)
+    said = notice_of("These covariates are the same in all of the samples compared.", constant)
     return replace(
         design,
         blocks=blocks,
         block=block,
         columns=columns | covariates,
         covariates=tuple(covariates),
-        notices=(*design.notices, notice) if constant else design.notices,
+        notices=(*design.notices, *said),
     )
 
 

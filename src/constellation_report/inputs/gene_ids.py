@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import date, timedelta
 from itertools import islice
 
-from constellation_report.notices import Notice, count
+from constellation_report.notices import Notice, count, notice_of
 
 # An Ensembl or RefSeq version, or the .0 that a number gains on its way through a data frame.
 _DECORATED = re.compile(r"(ENS[A-Z]*[0-9]{6,}|[NX][MRP]_[0-9]+)\.[0-9]+|([0-9]+)\.0")
@@ -141,14 +141,14 @@ def _damaged(ids: Collection[str]) -> list[str]:
     ]
 
 
-def damage_notices(ids: Collection[str], where: str) -> tuple[Notice, ...]:
+def damage_notices(ids: Collection[str], where: str) -> list[Notice]:
     """Lists the names that a spreadsheet has turned into dates or numbers, if there are any."""
-    damaged = tuple(_damaged(ids))
+    damaged = _damaged(ids)
     text = (
         f"Damaged in {where}: {count(len(damaged), 'gene name')} that a spreadsheet seems to have "
         "turned into a date or a number. Restore the symbols, so that they can match."
     )
-    return (Notice(text, damaged),) if damaged else ()
+    return notice_of(text, damaged)
 
 
 def likely_cause(ours: Iterable[str], theirs: Iterable[str]) -> str:

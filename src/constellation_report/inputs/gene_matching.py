@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from constellation_report.errors import InputError
 from constellation_report.formats.gtf import read_gtf
 from constellation_report.formats.lines import format_suffix
 from constellation_report.formats.matrix import can_name_rows
-from constellation_report.formats.names import bare, grouped, is_row_numbers
+from constellation_report.formats.names import bare, is_row_numbers
 from constellation_report.formats.numbers import mostly_numbers
 from constellation_report.formats.table import open_table
 from constellation_report.inputs.arguments import text_table, wrong_type
@@ -29,7 +30,7 @@ from constellation_report.inputs.gene_ids import (
 from constellation_report.inputs.gene_sets import Collection, GeneSets
 from constellation_report.inputs.gene_tables import Identified, id_kind, identify, orthologs
 from constellation_report.inputs.organisms import HUMAN, Organism, find_organism
-from constellation_report.notices import Notice, count, examples
+from constellation_report.notices import Notice, count, examples, notice_of
 
 FEWEST_MATCHED = 0.1
 """Of the data's genes or the collection's, whichever are fewer."""
@@ -189,14 +190,14 @@ def _with_dates_restored(
         sets = _in_other_names(sets, [(slice(None), {a: [b] for a, b in restored.items()})])
     pairs = tuple(f"{date} as {gene}" for date, gene in (everywhere | restored).items())
     text = f"Restored: {count(len(pairs), 'gene name')} that a spreadsheet had turned into a date."
-    return columns, sets, [Notice(text, pairs)] if pairs else []
+    return columns, sets, notice_of(text, pairs)
 
 
 def _by_spelling(ids: list[str], sets: GeneSets) -> GeneMatch:
     recased = _in_listed_case(ids, set(sets.genes))
-    changed = tuple(sorted({f"{a} as {b}" for a, b in zip(ids, recased, strict=True) if a != b}))
+    changed = sorted({f"{a} as {b}" for a, b in zip(ids, recased, strict=True) if a != b})
     text = f"Letter case was ignored to match {count(len(changed), 'gene')} to the gene sets."
-    return GeneMatch(recased, recased, sets, notices=(Notice(text, changed),) if changed else ())
+    return GeneMatch(recased, recased, sets, notices=tuple(notice_of(text, changed)))
 
 
 def _identified(columns: Mapping[str, list[str]], spelled: str | None, stated: str) -> _Rows | None:
@@ -264,28 +265,27 @@ def _by_tables(written: list[str], rows: _Rows, collection: Collection) -> GeneM
         if found and found[0] != gene and found[0] in present
     )
     text = f"Matched under a former or newer symbol: {count(len(renamed), 'gene')} of the sets."
-    notices = (
-        *([] if alike else [Notice(f"{method}.")]),
-        *([Notice(text, renamed)] if renamed else []),
-    )
+    notices = (*([] if alike else [Notice(f"{method}.")]), *notice_of(text, renamed))
     return GeneMatch(
         names, rows.symbols, replace(matched, symbols=symbols), rows.organism, f"{method}.", notices
     )
 
 
 def _links(
-    file: _SetFile, written: Sequence[str], names: Sequence[str], rows: _Rows, *, keep_ids: bool
+    file: _SetFile, written: list[str], names: Sequence[str], rows: _Rows, *, keep_ids: bool
 ) -> dict[str, Sequence[str]]:
     """What each gene of the sets is called in the data, or would be if it were measured."""
     genes, known = file.genes, file.known
-    by_gene: dict[str | None, dict[str, None]] = {}
-    for gene, name in zip(rows.genes, names, strict=True):
-        by_gene.setdefault(gene, {})[name] = None
-    by_spelling = dict(zip(_in_listed_case(list(written), set(genes)), names, strict=True))
+    by_spelling = dict(zip(_in_listed_case(written, set(genes)), names, strict=True))
     by_spelling |= dict(zip(names, names, strict=True))
     tabled = known.genes if known else {}
     is_foreign = known is not None and known.organism != rows.organism
     own = orthologs(tabled.values(), known.organism, rows.organism) if known else {}
+    wanted = {gene for found in own.values() for gene in found}
+    by_gene: dict[str | None, dict[str, None]] = {}
+    for row_gene, name in zip(rows.genes, names, strict=True):
+        if row_gene in wanted:
+            by_gene.setdefault(row_gene, {})[name] = None
     links: dict[str, Sequence[str]] = {}
     for gene in genes:
         if is_foreign and gene in tabled:
@@ -331,13 +331,22 @@ def _in_listed_case(ids: list[str], listed: set[str]) -> list[str]:
     exact = len(listed.intersection(ids))
     if 2 * exact >= min(len(ids), len(listed)):
         return ids
-    theirs = grouped(listed, str.casefold)
+    theirs = _by_sole_spelling(listed)
+    if sum(map(theirs.__contains__, map(str.casefold, ids))) <= exact:
+        return ids
     pairs = {
-        ours[0]: theirs[key][0]
-        for key, ours in grouped(ids, str.casefold).items()
-        if len(ours) == 1 == len(theirs.get(key, ())) and ours[0] not in listed
+        name: theirs[key]
+        for key, name in _by_sole_spelling(set(ids)).items()
+        if key in theirs and name not in listed
     }
     return [pairs.get(name, name) for name in ids] if len(pairs) > exact else ids
+
+
+def _by_sole_spelling(names: set[str]) -> dict[str, str]:
+    """Each name by its letters, unless another name differs from it only in their case."""
+    keys = list(map(str.casefold, names))
+    uses = Counter(keys)
+    return {key: name for key, name in zip(keys, names, strict=True) if uses[key] == 1}
 
 
 def _or(name: str, otherwise: str) -> str:
@@ -352,17 +361,14 @@ def _translated(
         if _or(theirs, ""):
             targets.setdefault(ours, set()).add(theirs)
     name = Path(gene_map.source).name
-    absent = tuple(dict.fromkeys(gene for gene in ids if gene not in targets))
-    several = tuple(dict.fromkeys(gene for gene in ids if len(targets.get(gene, ())) > 1))
-    notices = [
-        Notice(f"Not in {name}, and kept as written: {count(len(absent), 'id')}.", absent),
-        Notice(
-            f"Given several genes by {name}, so kept as written: {count(len(several), 'id')}.",
-            several,
-        ),
-    ]
+    absent = [gene for gene in dict.fromkeys(ids) if gene not in targets]
+    several = [gene for gene in dict.fromkeys(ids) if len(targets.get(gene, ())) > 1]
     unique = {gene: min(found) for gene, found in targets.items() if len(found) == 1}
-    return [unique.get(gene, gene) for gene in ids], [n for n in notices if n.items]
+    return [unique.get(gene, gene) for gene in ids], notice_of(
+        f"Not in {name}, and kept as written: {count(len(absent), 'id')}.", absent
+    ) + notice_of(
+        f"Given several genes by {name}, so kept as written: {count(len(several), 'id')}.", several
+    )
 
 
 def _map_columns(gene_map: GeneMap, ids: set[str], listed: set[str]) -> tuple[list[str], list[str]]:

@@ -21,7 +21,7 @@ from constellation_report.formats.numbers import MISSING
 from constellation_report.inputs.arguments import as_texts, wrong_type
 from constellation_report.inputs.gene_ids import plain_ids
 from constellation_report.inputs.named_sets import sets_file
-from constellation_report.notices import Notice, count, examples
+from constellation_report.notices import Notice, count, examples, notice_of
 
 
 @dataclass(frozen=True)
@@ -63,21 +63,18 @@ def collect(lists: Sequence[SetList]) -> Collection:
         if descriptions[row].startswith(("http://", "https://"))
     }
     gene_sets = GeneSets(pd.Index([*kept.values()], object), genes, members[list(kept)], links)
-    renamed = tuple(name for row, name in kept.items() if name != names[row])
-    repeats = tuple(dict.fromkeys(name for row, name in enumerate(names) if row not in kept))
+    renamed = (name for row, name in kept.items() if name != names[row])
+    repeats = dict.fromkeys(name for row, name in enumerate(names) if row not in kept)
     notices = (
-        Notice("Gene sets that share a name but not their genes are told apart by file.", renamed),
-        Notice("A gene set that is listed again with the same genes counts once.", repeats),
-    )
-    return Collection(
-        examples(Path(sets.source).name for sets in lists),
-        gene_sets,
-        lists,
-        np.repeat(range(len(lists)), [len(sets.names) for sets in lists])[list(kept)],
-        (
-            *(notice for sets in lists for notice in sets.notices),
-            *(notice for notice in notices if notice.items),
+        *(notice for sets in lists for notice in sets.notices),
+        *notice_of(
+            "Gene sets that share a name but not their genes are told apart by file.", renamed
         ),
+        *notice_of("A gene set that is listed again with the same genes counts once.", repeats),
+    )
+    origins = np.repeat(range(len(lists)), [len(sets.names) for sets in lists])[list(kept)]
+    return Collection(
+        examples(Path(s.source).name for s in lists), gene_sets, lists, origins, notices
     )
 
 

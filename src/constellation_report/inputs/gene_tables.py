@@ -56,7 +56,7 @@ def identify(
     hits, sample = {}, pa.array(judged, pa.string())
     for organism in (HUMAN,) if kind == "uniprot" else dict.fromkeys((expected, *WITH_TABLES)):
         if organism in WITH_TABLES:
-            hits[organism] = len(_places(sample, organism, kind, caseless).drop_null())
+            hits[organism] = _hits(sample, organism, kind, caseless)
             if hits[organism] >= _AS_GOOD * len(judged):
                 break
     most = max(hits.values())
@@ -71,18 +71,19 @@ def identify(
     return Identified(organism, kind, genes)
 
 
-def _places(ids: pa.Array, organism: Organism, kind: str, caseless: bool = False) -> pa.Array:
-    """Where each id is among the organism's, or null."""
+def _hits(ids: pa.Array, organism: Organism, kind: IdKind, caseless: bool = False) -> int:
     known = _ids(organism, kind)
-    places = pc.index_in(ids, known)
-    return pc.coalesce(places, pc.index_in(ids, pc.utf8_lower(known))) if caseless else places
+    return pc.is_in(pc.utf8_lower(known) if caseless else known, ids).true_count
 
 
 def _genes_of(
     ids: Sequence[str], organism: Organism, kind: IdKind, caseless: bool
 ) -> dict[str, str]:
     """The gene of each of these distinct ids that the organism's table knows."""
-    places = _places(pa.array(ids, pa.string()), organism, kind, caseless)
+    asked, known = pa.array(ids, pa.string()), _ids(organism, kind)
+    places = pc.index_in(asked, known)
+    if caseless:
+        places = pc.coalesce(places, pc.index_in(asked, pc.utf8_lower(known)))
     found = _owners(organism, kind).take(places).to_pylist()
     genes = {name: gene for name, gene in zip(ids, found, strict=True) if gene}
     return genes | _renamed(ids, genes, organism, caseless) if kind == "symbol" else genes
@@ -93,9 +94,9 @@ def _owner_of_the_rest(ids: Sequence[str], human: Mapping[str, str]) -> Organism
     rest = pa.array([name for name in ids if name not in human], pa.string())
     if len(rest) < _FEWEST_OWN_SYMBOLS or any(name.startswith("HLA-") for name in human):
         return None
-    rest = rest.filter(_places(rest, HUMAN, "former").is_null())
+    rest = rest.filter(pc.invert(pc.is_in(rest, _ids(HUMAN, "former"))))
     others = (each for each in WITH_TABLES if each.name in _SPELLED_AS_HUMAN)
-    own = {each: len(_places(rest, each, "symbol").drop_null()) for each in others}
+    own = {each: _hits(rest, each, "symbol") for each in others}
     best = max(own, key=own.__getitem__)
     # The tables lack most unnamed genes. A mouse's symbols in capitals fit a few by chance.
     named = sum(not name.startswith(("ENS", "LOC")) for name in rest.to_pylist())

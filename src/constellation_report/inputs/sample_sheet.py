@@ -31,7 +31,7 @@ from constellation_report.inputs.samples import (
     pair_samples,
     shared_names,
 )
-from constellation_report.notices import Notice, count, examples, suggestion
+from constellation_report.notices import Notice, count, examples, notice_of, suggestion
 
 _LINE = "\0line"
 """The column of line numbers, under a name that no file can hold."""
@@ -133,11 +133,9 @@ def rows_of(sheet: Cls | Sheet, samples: Samples, settings: DesignSettings) -> S
     matched = rows.reindex([pairs.get(name) for name in samples.names]).set_axis(samples.names)
     name = Path(sheet.source).name
     loose = tuple(f"{ours} as {theirs}" for ours, theirs in pairs.items() if ours != theirs)
-    said = (
-        (f"Matched to {name} under another spelling: {count(len(loose), 'sample')}.", loose),
-        (f"In {name} but not in the data: {count(len(extra), 'sample')}.", extra),
-    )
-    notices = [Notice(text, items, private=True) for text, items in said if items]
+    matches = f"Matched to {name} under another spelling: {count(len(loose), 'sample')}."
+    extras = f"In {name} but not in the data: {count(len(extra), 'sample')}."
+    notices = notice_of(matches, loose, private=True) + notice_of(extras, extra, private=True)
     return SheetRows(
         sheet.source,
         matched[used].fillna(""),

@@ -72,6 +72,9 @@ def orient(
     matrix: Matrix, role: Role | None, gene_sets: GeneSets, gene_map: GeneMap | None
 ) -> tuple[Matrix, Role]:
     """The matrix with its samples in columns, and its role, which its names tell if need be."""
+    height, width = matrix.values.shape
+    if role == "expression" and width < min(height, _FEWEST_GENE_COLUMNS):
+        return matrix, role
     sets = set(map(bare, set_names(gene_sets))) if role != "expression" else set()
 
     def known(names: pd.Index) -> dict[Role, int]:
@@ -82,9 +85,12 @@ def orient(
         return {"expression": step * genes, "scores": _hits(map(bare, names), sets) if sets else 0}
 
     rows, columns = known(matrix.values.index), known(matrix.values.columns)
-    if _may_be_samples(matrix, columns["expression"]):
+    # C2 and F3 are genes too, but a table with genes in its columns has more of them than that.
+    if height > width and columns["expression"] < max(_FEWEST_GENE_COLUMNS, width / 5):
         columns["expression"] = 0
-    if max(columns.values()) > max(rows.values()) and not _is_numbered(matrix):
+    # Samples numbered 1, 2, 3 may all be Entrez ids, but are fewer than the genes.
+    is_numbered = height > width and all(map(str.isdigit, matrix.values.columns))
+    if max(columns.values()) > max(rows.values()) and not is_numbered:
         matrix, rows = transposed(matrix), columns
     is_scores = rows["scores"] > rows["expression"]
     return matrix, role or ("scores" if is_scores else "expression")
@@ -101,18 +107,6 @@ def names_genes(matrix: Matrix, gene_sets: GeneSets) -> bool:
         count_genes(names, gene_sets) >= _FEWEST_GENE_COLUMNS
         for names in (rows, columns, *(() if are_regions else matrix.annotations.values()))
     )
-
-
-def _may_be_samples(matrix: Matrix, gene_names: int) -> bool:
-    """C2 and F3 are genes too, but a table with genes in its columns has more of them than that."""
-    rows, columns = matrix.values.shape
-    return rows > columns and gene_names < max(_FEWEST_GENE_COLUMNS, columns / 5)
-
-
-def _is_numbered(matrix: Matrix) -> bool:
-    """Samples numbered 1, 2, 3 may all be Entrez ids, but are fewer than the genes."""
-    rows, columns = matrix.values.shape
-    return rows > columns and all(map(str.isdigit, matrix.values.columns))
 
 
 def transposed(matrix: Matrix) -> Matrix:
@@ -192,7 +186,7 @@ def cleaned(matrix: Matrix) -> Matrix:
     """The matrix without rows of totals, and with its infinite values missing."""
     _require_distinct_samples(matrix)
     values, notices, name = matrix.values, list(matrix.notices), Path(matrix.source).name
-    if totals := tuple(filter(is_total, values.index)):
+    if totals := tuple(filter(is_total, values.index.tolist())):
         values = values.drop(list(totals))
         notices.append(Notice("Rows of totals were left out.", totals))
     infinite = np.isinf(values.to_numpy())
