@@ -226,10 +226,12 @@ def test_sheet_starts_the_constellation_only_where_it_has_data(tmp_path, files, 
     assert analyses(write(tmp_path, files)) == expected
 
 
-def test_counts_beside_other_data_start_the_constellation_only_with_a_sheet(tmp_path):
+def test_counts_beside_other_data_start_the_constellation_only_with_a_sheet_and_genes(tmp_path):
     write(tmp_path, {"cells.csv": "cluster,CD3\n1,2\n", "counts.csv": "cluster,cells\n1,1\n"})
     assert analyses(tmp_path) == [("mem", False)]
-    assert ("constellation", False) in analyses(write(tmp_path, {"samples.csv": "a,b\n"}))
+    assert analyses(write(tmp_path, {"samples.csv": "a,b\n"})) == [("mem", False)]
+    genes = "gene,a,b\n" + "".join(f"RPL{n},1,2\n" for n in range(3, 40))
+    assert ("constellation", False) in analyses(write(tmp_path, {"counts.csv": genes}))
 
 
 def test_sheet_with_no_data_at_all_says_what_is_missing(tmp_path):

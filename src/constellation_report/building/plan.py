@@ -235,8 +235,9 @@ def _parts(
     fed = [a for a in ANALYSES if _finds_data(a, lookup, sections[a])]
     running = _switched_on(lookup, fed, named, settings.expands)
     # A file that may be one analysis's by-product starts another only if nothing else runs.
-    meant = [a for a in running if a.name in named or not a.may_be_stray(lookup, sections[a])]
-    running = meant or running
+    if len(running) > 1:
+        meant = (a for a in running if a.name in named or not a.may_be_stray(lookup, sections[a]))
+        running = list(meant) or running
     # One with no data to run on may take another's results, so it is looked at last.
     for analysis in sorted(ANALYSES, key=lambda a: not (a in fed and a in running)):
         section, has_data = sections[analysis], analysis in fed and analysis in running

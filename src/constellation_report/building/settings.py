@@ -55,8 +55,7 @@ class TopSettings(FormatSetting):
     organism: str = Field(
         "human",
         description="The species. It is found from the gene ids, so set it only where they fit "
-        "several, as a pig's symbols also fit human. It also decides the links that send genes to "
-        "other sites.",
+        "several. It also decides the links that send genes to other sites.",
     )
     anonymize: bool = Field(
         False,
