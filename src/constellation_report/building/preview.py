@@ -16,12 +16,10 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-from jinja2 import Template
-
 from constellation_report.building.site_folder import FRONT_PAGE, SiteFolder
 from constellation_report.errors import InputError
 from constellation_report.report.scripts import script_hash
-from constellation_report.resources import THEMES
+from constellation_report.resources import THEMES, templates
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8000
@@ -46,7 +44,7 @@ class Preview:
     def live(self, page: str) -> str:
         """The page with the problems and the script that reloads it. No file holds either."""
         script = (THEMES / "preview" / "reload.js").read_text("utf-8")
-        template = Template((THEMES / "preview" / "added.html").read_text("utf-8"), autoescape=True)
+        template = templates("preview").get_template("added.html")
         added = template.render(
             build=self.build, problems=self.problems, address=_BUILD_ADDRESS, script=script
         )

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-import jinja2
 from mkdocs.config import base, config_options
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
@@ -18,7 +17,7 @@ from mkdocs.utils import get_relative_url
 from constellation_report.building.build import Outcome, build
 from constellation_report.errors import InputError
 from constellation_report.report.site import read_cards
-from constellation_report.resources import THEMES, cache_folder
+from constellation_report.resources import THEMES, cache_folder, templates
 from constellation_report.runtime.program import digest
 
 _log = get_plugin_logger("constellation-report")
@@ -75,8 +74,7 @@ class ReportsPlugin(BasePlugin[ReportsConfig]):
             raise PluginError(f"{page.file.src_uri}: {place} is not among the projects ({known}).")
         prefix = get_relative_url(f"{quote(place)}/", page.url)
         cards = read_cards(self._outcomes[place].comparisons, prefix)
-        templates = jinja2.Environment(loader=jinja2.FileSystemLoader(THEMES / "site"))
-        return templates.get_template("cards.html").render(cards=cards)
+        return templates("site").get_template("cards.html").render(cards=cards)
 
 
 def _build(project: Path) -> Outcome:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 from python_calamine import CalamineWorkbook
 
@@ -22,7 +21,6 @@ from constellation_report.building.plan import Plan, plan_project
 from constellation_report.errors import InputError
 from constellation_report.export.rebuild import rebuild_files
 from constellation_report.formats.xlsx import sheet_names, workbook_bytes
-from constellation_report.notices import closed
 from constellation_report.project.places import project_root
 from constellation_report.project.survey import Survey
 from constellation_report.report.summary import (
@@ -31,7 +29,7 @@ from constellation_report.report.summary import (
     TableSummary,
     read_summary,
 )
-from constellation_report.resources import THEMES
+from constellation_report.resources import templates
 from constellation_report.runtime.progress import Progress, silent
 
 Members = Mapping[str, Path | bytes]
@@ -133,13 +131,6 @@ def _texts(study: Plan, contents: Contents) -> Members:
     for comparison, section in contents.sections:
         methods[section.methods].append(comparison.title)
     citations = distinct(each for _, section in contents.sections for each in section.citations)
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(THEMES / "supplement"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    templates.filters["closed"] = closed
     facts = {
         "study": study,
         "contents": contents,
@@ -148,7 +139,8 @@ def _texts(study: Plan, contents: Contents) -> Members:
         "version": __version__,
     }
     names = ("README.txt", "legends.txt", "methods.txt")
-    return {name: templates.get_template(name).render(facts).encode() for name in names}
+    load = templates("supplement").get_template
+    return {name: load(name).render(facts).encode() for name in names}
 
 
 def _numbered_figures(contents: Contents, site: Mapping[str, Path]) -> Members:

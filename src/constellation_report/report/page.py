@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from markupsafe import Markup
 
 from constellation_report.analyses.section import Section, distinct
@@ -24,7 +22,7 @@ from constellation_report.report.scripts import (
     views_script,
 )
 from constellation_report.report.tables import table_path
-from constellation_report.resources import SHARED
+from constellation_report.resources import SHARED, templates
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ def render_page(report: Report, record: Mapping[str, Any], folder: Path) -> str:
     sections = report.sections.values()
     citations = (citation for section in sections for citation in section.citations)
     notices = (notice.published() for section in sections for notice in section.notices)
-    template = _templates().get_template("page.html")
+    template = templates("report").get_template("page.html")
     return template.render(
         report=report,
         views=render_views(report.sections, lambda table: table_path(folder, table).read_bytes()),
@@ -59,7 +57,7 @@ def render_views(sections: Mapping[str, Section], tsv: Tsv = formatted) -> Views
     views = list(dict.fromkeys(section.view for section in sections.values()))
     payload, theme, code = Payload(), theme_script(), views_script(views)
     vega = [vega_script()] if any(section.charts for section in sections.values()) else []
-    parts: Any = _templates().get_template("core/parts.html").module
+    parts: Any = templates("report").get_template("core/parts.html").module
     html = {
         name: parts.section(name, section, pack_section(section, tsv, payload))
         for name, section in sections.items()
@@ -73,20 +71,9 @@ def render_views(sections: Mapping[str, Section], tsv: Tsv = formatted) -> Views
     )
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(REPORT_THEME),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-
-
 def _styles(views: list[str]) -> str:
     sheets = ["core/base", "core/controls", "core/table", "core/findings", *views]
-    colours = _templates().get_template("core/colours.css.jinja").render(roles=ROLES)
+    colours = templates("report").get_template("core/colours.css.jinja").render(roles=ROLES)
     texts = ((REPORT_THEME / f"{sheet}.css").read_text(encoding="utf-8") for sheet in sheets)
     styles = "\n".join([colours, *texts])
     for name, width in SHARED["breakpoints"].items():

@@ -1,28 +1,18 @@
-"""The front page, built by MkDocs with the theme in `themes/site`, and its cards."""
+"""The front page and its cards."""
 
-import io
-import logging
 import re
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from mkdocs.commands.build import build
-from mkdocs.config import load_config
-
 from constellation_report import __version__
 from constellation_report.analyses.interface import BuiltComparison
 from constellation_report.analyses.section import Section
-from constellation_report.atomic import scratch_folder
 from constellation_report.report.markdown import render_markdown
 from constellation_report.report.page import render_views
 from constellation_report.report.summary import FigureSummary, Summary, read_summary
-from constellation_report.resources import THEMES
-
-SITE_THEME = THEMES / "site"
+from constellation_report.resources import templates
 
 
 @dataclass(frozen=True)
@@ -66,47 +56,15 @@ def read_cards(comparisons: Sequence[BuiltComparison], prefix: str = "") -> list
 def write_site(study: Study, out: Path) -> None:
     """Write `index.html`, which expects each report's folder beside it."""
     overviews = {section.view.replace("/", "-"): section for section in study.overviews}
-    title = study.title or "Reports"
-    extra = {
-        "authors": study.authors,
-        # MkDocs would pass raw HTML through, and the project may be a stranger's.
-        "text": render_markdown(study.text, local_pictures=True),
-        "credit": render_markdown(study.credit),
-        "cards": read_cards(study.comparisons),
-        "overviews": overviews,
-        "views": render_views(overviews),
-        "version": __version__,
-    }
-    with scratch_folder() as scratch:
-        site = _run_mkdocs(title, extra, scratch)
-        out.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(site / "index.html", out / "index.html")
-
-
-def _run_mkdocs(title: str, extra: Mapping[str, object], scratch: Path) -> Path:
-    docs, site = scratch / "docs", scratch / "site"
-    docs.mkdir()
-    (docs / "index.md").touch()
-    config = load_config(
-        io.StringIO("plugins: []"),
-        site_name=title,
-        docs_dir=str(docs),
-        site_dir=str(site),
-        use_directory_urls=False,
-        theme={"name": None, "custom_dir": str(SITE_THEME)},
-        extra=dict(extra),
+    page = templates("site").get_template("main.html")
+    html = page.render(
+        study=study,
+        text=render_markdown(study.text, local_pictures=True),
+        credit=render_markdown(study.credit),
+        cards=read_cards(study.comparisons),
+        overviews=overviews,
+        views=render_views(overviews),
+        version=__version__,
     )
-    with _without_info(logging.getLogger(build.__module__)):
-        build(config)
-    return site
-
-
-@contextmanager
-def _without_info(logger: logging.Logger) -> Iterator[None]:
-    """Under the plugin, these lines would pass for those of the user's own MkDocs build."""
-    level = logger.level
-    logger.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "index.html").write_bytes(html.encode())
