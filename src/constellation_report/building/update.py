@@ -219,7 +219,8 @@ def _draft_front_page(
         )
         write_site(study, drafts)
     progress("Writing the front page", 1, 1)
-    return checksums(drafts, [FRONT_PAGE, *_draft_attachments(plan, reports, drafts)])
+    own = [file.name for file in drafts.iterdir() if file.is_file()]
+    return checksums(drafts, [*sorted(own), *_draft_attachments(plan, reports, drafts)])
 
 
 def _draft_attachments(plan: Plan, reports: Mapping[str, Written], drafts: Path) -> Iterator[str]:
