@@ -26,9 +26,10 @@ FEWEST_CELLS = 10
 _MOST_CLASSES = 200
 _MOSTLY = 0.9
 _NUMBERED = r"(id|name|no|nr|num|number)?\d?"
+DONOR = re.compile(f"(donor|patient|subject|individual|ind|participant|mouse|animal){_NUMBERED}")
 # The surest first: a library may pool several samples, and Seurat's orig.ident may be a condition.
 _DONORS = (
-    re.compile(f"(donor|patient|subject|individual|ind|participant|mouse|animal){_NUMBERED}"),
+    DONOR,
     re.compile(f"((bio)?sample|specimen){_NUMBERED}"),
     re.compile("htomaxid|hashid|hashtag|hto"),
     re.compile(f"(replicate|library){_NUMBERED}|origident"),

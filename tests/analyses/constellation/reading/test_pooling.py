@@ -213,6 +213,21 @@ def test_columns_of_samples_or_of_the_cell_cycle_are_no_types(study):
     assert "describe whole samples" in said(study.load(column="condition"))
 
 
+def test_deep_cells_are_known_by_their_donors_and_large_bulk_studies_are_not(study):
+    names = [f"well{n}" for n in range(72)]
+    deep = pd.DataFrame(RANDOM.poisson(200, (40, 72)), GENES, names)
+    rows = pd.DataFrame({"mouse": np.repeat(DONORS, 12), "group": np.repeat(["a", "b"], 36)}, names)
+    study.write("expression.csv", deep).write("samples.csv", rows)
+    assert study.load(column="group").design.description == "a (3) against b (3)"
+    assert len(study.load(column="group", sample="none").design.samples) == 72
+    study.write("samples.csv", rows.assign(day=[*range(12)] * 6))
+    assert len(study.load(column="day", treat_as="measure").design.samples) == 72
+    study.write("samples.csv", rows.assign(organ=list("uvwxyz") * 12))
+    assert len(study.load(column="group").design.samples) == 72
+    save(study, deep.T, rows[["group"]].assign(library=["polyA", "total"] * 36))
+    assert len(study.load(column="group").design.samples) == 72
+
+
 def test_numbers_in_a_sheet_of_donors_are_not_taken_for_clusters(study):
     save(study, cells=CELLS.drop(columns="condition").assign(leiden=np.arange(480) % 9))
     classes = ["ill"] * 3 + ["healthy"] * 5

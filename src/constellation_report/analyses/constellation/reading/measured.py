@@ -51,8 +51,8 @@ from constellation_report.formats.matrix import Matrix
 from constellation_report.formats.names import bare
 from constellation_report.inputs.arguments import text_table
 from constellation_report.inputs.design import Design
-from constellation_report.inputs.designing import design_of
-from constellation_report.inputs.pools import FEWEST_CELLS, Pools
+from constellation_report.inputs.designing import FEWEST_IN_CLASS, design_of
+from constellation_report.inputs.pools import DONOR, FEWEST_CELLS, Pools
 from constellation_report.inputs.sample_sheet import Sheet
 from constellation_report.inputs.samples import Samples, shared_names
 from constellation_report.notices import Notice
@@ -154,7 +154,9 @@ def _holds_cells(cells: Cells) -> bool:
     if len(rows) > _MOST_BULK_SAMPLES or rows.columns.empty or cells.file_column:
         return True
     sample = sample_column(described_by(cells, None), None)
-    if sample and len(rows) >= _CELLS_A_SAMPLE * rows[sample].nunique():
+    # Many bulk samples may share a replicate's number, or a kind of library.
+    is_own = sample and not bare(sample).startswith(("replicate", "library"))
+    if is_own and len(rows) >= _CELLS_A_SAMPLE * rows[sample].nunique():
         return True
     layer = first.layers[best_layer(first)[0]]
     return are_cells(rows.index, glimpse(layer)[:100].toarray(), len(layer.features))
@@ -168,7 +170,7 @@ def _pooled_by(
     if single or settings.sample:
         sample = sample_column(Sheet(sheet.source, table), settings.sample)
     else:
-        sample = _sample_of_runs(table, settings)
+        sample = _sample_of_runs(table, settings) or _donor_of_deep_cells(table, settings)
     # A column that names the data's own samples leaves nothing to sum.
     is_summed = sample and not single and 2 * shared_names(names, table[sample]) > len(names)
     return None if is_summed else sample
@@ -182,6 +184,21 @@ def _sample_of_runs(table: pd.DataFrame, settings: ConstellationSettings) -> str
     # SRA's tables have a BioSample for each sample, and may have its class as the Sample Name.
     sample = min(named, key=lambda name: not bare(name).startswith("bio"))
     return None if table[sample].is_unique else sample
+
+
+def _donor_of_deep_cells(table: pd.DataFrame, settings: ConstellationSettings) -> str | None:
+    """Cells from plates look like bulk samples, but many of a donor's agree in all of the sheet."""
+    donor = next((name for name in table if DONOR.fullmatch(bare(name))), None)
+    if (
+        donor is None
+        or not 2 * FEWEST_IN_CLASS <= table[donor].nunique() <= len(table) / FEWEST_CELLS
+    ):
+        return None
+    named = map(bare, (settings.column or "", *settings.covariates, *settings.where))
+    is_telling = (table.nunique() <= len(table) / FEWEST_CELLS) | table.columns.map(bare).isin(
+        list(named)
+    )
+    return donor if table.loc[:, is_telling].value_counts().median() >= FEWEST_CELLS else None
 
 
 def _column_by_column(
