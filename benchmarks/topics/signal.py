@@ -13,10 +13,10 @@ from scipy.spatial.distance import pdist
 
 from benchmarks.harness import RELEASE, Bench, program
 from benchmarks.rows import Agreement, Budget, Race, Row
-from constellation_report.stats.ordering import link_rows
+from constellation_report.stats.ordering import complete_linkage
 from constellation_report.stats.row_distances import (
     closeness_distances,
-    euclidean_distances,
+    euclidean,
     occupancy,
 )
 
@@ -140,7 +140,7 @@ def closeness(bench: Bench) -> Iterator[Row]:
 def clustering(bench: Bench) -> Iterator[Row]:
     rows = bench.size(10_000, 6_000)
     values = np.random.default_rng(0).gamma(1, size=(rows, 200))
-    ours = bench.time(lambda: link_rows(euclidean_distances(values), rows), repeats=1)
+    ours = bench.time(lambda: complete_linkage(euclidean(values), rows), repeats=1)
     theirs = bench.time(lambda: linkage(pdist(values), "complete"), repeats=1)
     yield Race(
         f"Euclidean clustering: {rows:,} rows by 200 windows",

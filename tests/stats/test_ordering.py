@@ -60,23 +60,28 @@ def test_pruning_keeps_the_joins_of_thick_branches_and_every_row():
     assert prune_tree(tree, np.ones(7, np.intp), least=4)[1].tolist() == [7]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("tied", [False, True])
 def test_equals_scipy_ties_included(seed, tied):
     rng = np.random.default_rng(seed)
-    points = rng.random((rng.integers(2, 200), 3)) * 3
+    points = rng.random((rng.integers(2, 1200), 3)) * 9
     distances = pdist(points.round() if tied else points)
-    assert np.array_equal(complete_linkage(distances, len(points)), linkage(distances, "complete"))
+    assert np.array_equal(linked(distances), linkage(distances, "complete"))
+
+
+def linked(distances):
+    square = squareform(distances)
+    return complete_linkage(lambda rows, others: square[np.ix_(rows, others)], len(square))
 
 
 def test_equals_scipy_when_the_chain_runs_through_every_row():
-    distances = pdist(np.cumsum(np.linspace(2, 1, 300))[:, None])
-    assert np.array_equal(complete_linkage(distances, 300), linkage(distances, "complete"))
+    distances = pdist(np.cumsum(np.linspace(2, 1, 300))[:, None]).astype(np.float32)
+    assert np.array_equal(linked(distances), linkage(distances, "complete"))
 
 
 def test_missing_distance_is_refused():
     with pytest.raises(ValueError, match="finite"):
-        complete_linkage(np.array([1, np.nan, 2]), 3)
+        cluster_rows([1, np.nan, 2], np.ones(3))
 
 
 def planted(rows, seed=0):

@@ -3,11 +3,13 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats.row_distances import (
     closeness_distances,
+    condensed,
+    euclidean,
     euclidean_distances,
     occupancy,
 )
@@ -19,9 +21,10 @@ def test_euclidean_equals_scipy_far_from_the_origin(rows):
     np.testing.assert_allclose(euclidean_distances(matrix), pdist(matrix), rtol=1e-10)
 
 
-def test_missing_cells_are_skipped_and_the_rest_scaled_up():
+@pytest.mark.parametrize("share", [0.005, 0.3])
+def test_missing_cells_are_skipped_and_the_rest_scaled_up(share):
     rng = np.random.default_rng(1)
-    matrix = np.where(rng.random((40, 30)) < 0.3, np.nan, rng.normal(size=(40, 30)))
+    matrix = np.where(rng.random((40, 30)) < share, np.nan, rng.normal(size=(40, 30)))
     expected = [np.sqrt(np.nanmean((a - b) ** 2) * 30) for a, b in combinations(matrix, 2)]
     np.testing.assert_allclose(euclidean_distances(matrix), expected, rtol=1e-10)
 
@@ -47,13 +50,13 @@ def test_missing_and_tiny_cells_are_not_occupied():
 def test_threads_fill_the_same_distances():
     matrix = np.random.default_rng(0).normal(size=(700, 9))
     with ThreadPoolExecutor(3) as threads:
-        found = euclidean_distances(matrix, Workers(threads, 3))
+        found = condensed(euclidean(matrix), 700, Workers(threads, 3))
     assert (found == euclidean_distances(matrix)).all()
     np.testing.assert_allclose(found, pdist(matrix))
 
 
 def test_single_precision_only_rounds_the_distances():
     matrix = np.random.default_rng(0).normal(1e7, 1, (200, 9))
-    found = euclidean_distances(matrix, dtype=np.float32)
+    found = euclidean(matrix, np.float32)(np.arange(100), np.arange(100, 200))
     assert found.dtype == np.float32
-    np.testing.assert_allclose(found, pdist(matrix), rtol=2e-7)
+    np.testing.assert_allclose(found, cdist(matrix[:100], matrix[100:]), rtol=2e-7)

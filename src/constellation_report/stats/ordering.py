@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from constellation_report.runtime.workers import Workers
+from constellation_report.stats.row_distances import Metric, Triangle
 from constellation_report.stats.rows import Floats, chunks
 
-_KEPT_IN_CHAIN = 64
+_AT_HAND = 128
 Points = NDArray[np.float32]
 Labels = NDArray[np.intp]
 
@@ -33,8 +35,6 @@ def link_rows(distances: ArrayLike, size: int, method: str = "complete") -> NDAr
     """SciPy's linkage matrix for the finite, condensed `distances` of `size` rows."""
     if size < 2:
         return np.empty((0, 4))
-    if method == "complete":
-        return complete_linkage(np.asarray(distances), size)
     from scipy.cluster.hierarchy import linkage
 
     return linkage(distances, method)
@@ -99,29 +99,22 @@ def _leaf_order(children: list[list[int]], leaves: int) -> NDArray[np.intp]:
     return np.array(order, dtype=np.intp)
 
 
-def complete_linkage(distances: Floats, size: int) -> Floats:
-    """SciPy's linkage matrix for the condensed `distances` of `size` rows.
+def complete_linkage(metric: Metric, size: int, workers: Workers | None = None) -> Floats:
+    """SciPy's linkage matrix for `size` rows, with their distances in the metric's own precision.
 
     This is SciPy's nearest-neighbour chain (Müllner 2011), with its ties and so with its result.
-    SciPy rewrites a column of the distances at each merge, which misses the processor's cache at
-    every cell. Here a cluster's distances catch up with the merges only when they are next read.
     """
-    if not np.isfinite(distances.max(initial=0)):
-        raise ValueError("distances must be finite")
-    clusters = _Clusters(distances, size)
+    clusters = _Clusters(metric, size, workers or Workers())
     chain: list[int] = []
     merges = []
     for _ in range(size - 1):
-        if not chain:
-            chain.append(clusters.first())
+        chain = chain or [clusters.first()]
         while True:
             reach = clusters.distances_from(chain[-1])
             nearest = int(reach.argmin())
             if len(chain) > 1 and reach[chain[-2]] <= reach[nearest]:
                 break
             chain.append(nearest)
-            if len(chain) > _KEPT_IN_CHAIN:
-                clusters.forget(chain[-_KEPT_IN_CHAIN])
         low, high = sorted((chain.pop(), chain.pop()))
         merges.append((float(reach[nearest]), low, high))
         clusters.merge(low, high)
@@ -129,58 +122,54 @@ def complete_linkage(distances: Floats, size: int) -> Floats:
 
 
 class _Clusters:
-    """The clusters so far, each known by its highest row."""
+    """The clusters so far, each known by its highest row.
 
-    def __init__(self, distances: Floats, size: int) -> None:
-        rows = np.arange(size)
-        self._condensed = distances
-        self._offsets = rows * (2 * size - rows - 3) // 2 - 1
-        self._column = self._offsets + 1
-        self._alive = np.ones(size, dtype=bool)
-        self._single = np.ones(size, dtype=bool)
-        self._merges = 0
-        self._absorbed = np.empty(size, dtype=np.intp)
-        self._now_in = np.empty(size, dtype=np.intp)
-        self._known: dict[int, tuple[Floats, int]] = {}
-        """Distances from a cluster, and how many merges they take into account."""
+    The distances of those that were used last are at hand, and go back into the triangle only when
+    they must make room. Most are absorbed before that.
+    """
+
+    def __init__(self, metric: Metric, size: int, workers: Workers) -> None:
+        self._triangle = triangle = Triangle(metric, size, workers)
+        self._gone = np.zeros(triangle.width, triangle.dtype)
+        """Infinite for the rows that name no cluster."""
+        self._gone[size:] = np.inf
+        self._lines = np.zeros((_AT_HAND, triangle.width), triangle.dtype)
+        self._owners = np.full(_AT_HAND, size)
+        self._free = list(range(_AT_HAND))
+        self._places: dict[int, int] = {}
+        """The line of each cluster at hand, in the order of their last use."""
+        self._unwritten: set[int] = set()
 
     def first(self) -> int:
-        return int(self._alive.argmax())
+        return int(self._gone.argmin())
 
     def distances_from(self, cluster: int) -> Floats:
         """Infinite for the cluster itself, and for the rows that no longer name one."""
-        reach, seen = self._known.get(cluster) or (self._row(cluster), 0)
-        if seen < self._merges:
-            absorbed = self._absorbed[seen : self._merges]
-            np.maximum.at(reach, self._now_in[seen : self._merges], reach.take(absorbed))
-            reach[absorbed] = np.inf
-        self._known[cluster] = (reach, self._merges)
-        return reach
+        place = self._places.pop(cluster, None)
+        if place is None:
+            place = self._free.pop() if self._free else self._vacate()
+            self._owners[place], reach = cluster, self._lines[place]
+            self._triangle.read(cluster, reach)
+            reach[self._owners] = self._lines[:, cluster]
+            reach[cluster] = np.inf
+            reach += self._gone
+        self._places[cluster] = place
+        return self._lines[place]
 
     def merge(self, low: int, high: int) -> None:
         reach = self.distances_from(high)
         np.maximum(reach, self.distances_from(low), out=reach)
-        del self._known[low]
-        self._alive[low] = self._single[high] = False
-        self._absorbed[self._merges], self._now_in[self._merges] = low, high
-        if not self._single[low]:
-            earlier = self._now_in[: self._merges]
-            earlier[earlier == low] = high
-        self._merges += 1
+        self._lines[:, high] = reach[self._owners]
+        self._lines[:, low] = self._gone[low] = np.inf
+        self._free.append(self._places.pop(low))
+        self._unwritten.add(high)
 
-    def forget(self, cluster: int) -> None:
-        """Free what can be read again, so that a long chain does not copy the whole matrix."""
-        if self._single[cluster]:
-            self._known.pop(cluster, None)
-
-    def _row(self, row: int) -> Floats:
-        later = self._offsets[row] + row + 1
-        reach = np.empty(len(self._offsets), self._condensed.dtype)
-        # Reading a column misses the cache at every cell. A view saves adding `row` to each offset.
-        self._condensed[max(row - 1, 0) :].take(self._column[:row], out=reach[:row], mode="clip")
-        reach[row] = np.inf
-        reach[row + 1 :] = self._condensed[later : later + len(reach) - row - 1]
-        return reach
+    def _vacate(self) -> int:
+        oldest = next(iter(self._places))
+        if oldest in self._unwritten:
+            self._unwritten.remove(oldest)
+            self._triangle.write(oldest, self._lines[self._places[oldest]])
+        return self._places.pop(oldest)
 
 
 def _numbered(merges: list[tuple[float, int, int]], size: int) -> Floats:

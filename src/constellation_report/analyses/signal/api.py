@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeGuard
 
@@ -12,13 +13,11 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from constellation_report.analyses.announcing import announce
 from constellation_report.analyses.signal.compute import (
-    DISTANCES,
-    Distance,
-    Linker,
+    METRICS,
     ScoredRows,
     clustered_order,
-    euclidean,
     found_groups,
+    link_cells,
     ranked_order,
 )
 from constellation_report.analyses.signal.figures import signals_chart
@@ -63,11 +62,14 @@ from constellation_report.formats.intervals import (
 )
 from constellation_report.notices import Notice, count, examples
 from constellation_report.project.settings import validated
-from constellation_report.runtime.workers import open_workers
+from constellation_report.runtime.workers import Workers, open_workers
+from constellation_report.stats.ordering import link_rows
+from constellation_report.stats.row_distances import condensed
 from constellation_report.stats.rows import Floats
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 PairDistance = Callable[[Floats, Floats], float]
+LinkFunction = Callable[[Floats], ArrayLike]
 
 
 @dataclass(frozen=True, repr=False)
@@ -334,12 +336,14 @@ def order_rows(
     require_signals(settings.order_by, list(known))
     scored = ScoredRows([known[n] for n in settings.order_by] or matrices.signals, matrices.windows)
     split, notices = _groups(groups, scored, matrices.targets)
-    link = _own_link(linkage) if callable(linkage) else settings.linkage
     name = order.lower() if isinstance(order, str) and distance is None else "custom"
-    if distance is not None or name in DISTANCES:
-        metric = _distance(name if distance is None else distance, scored)
+    if distance is not None or name in METRICS:
+        metric = name if distance is None else distance
         with open_workers(jobs) as workers:
-            found = clustered_order(scored, split, metric, link, workers)
+            link = partial(
+                _link, metric, linkage if callable(linkage) else settings.linkage, workers
+            )
+            found = clustered_order(scored, split, str(metric), link)
         if name == "closeness" and scored.closeness_caveat:
             notices.append(Notice(scored.closeness_caveat))
     elif not isinstance(order, str):
@@ -392,37 +396,33 @@ def _groups(groups: Any, scored: ScoredRows, targets: pd.DataFrame) -> tuple[Gro
     return labelled_groups(labels), []
 
 
-def _distance(metric: str | PairDistance, scored: ScoredRows) -> Distance:
-    def between(values: Floats, *_: object) -> Floats:
-        from scipy.spatial.distance import pdist
+def _link(
+    metric: str | PairDistance, method: str | LinkFunction, workers: Workers, cells: NDArray
+) -> Floats:
+    """As `link_cells`, but the distance or the method may be the user's own."""
+    from scipy.cluster.hierarchy import is_valid_linkage
+    from scipy.spatial.distance import pdist
 
-        distances = pdist(values, metric)
-        if not (np.isfinite(distances) & (distances >= 0)).all():
-            raise InputError(
-                "it is negative or not a finite number for some pairs of rows.",
-                "Define it for rows that are constant or have missing cells.",
-                setting="distance",
-            )
-        return distances
-
-    if isinstance(metric, str) and metric in DISTANCES:
-        return DISTANCES[metric](scored)
-    return replace(euclidean(scored), between=between)
-
-
-def _own_link(function: Callable[[Floats], ArrayLike]) -> Linker:
-    def link(distances: Floats, size: int) -> Floats:
-        from scipy.cluster.hierarchy import is_valid_linkage
-
-        if size < 2:
-            return np.empty((0, 4))
-        merges = np.asarray(function(distances), dtype=np.float64)
-        if not is_valid_linkage(merges) or len(merges) != size - 1:
-            cause = f"it did not return a linkage matrix for {size:,} rows."
-            raise InputError(cause, "Return what SciPy's linkage does.", setting="linkage")
-        return merges
-
-    return link
+    size = len(cells)
+    if not (isinstance(metric, str) and metric in METRICS):
+        distances = pdist(cells, metric)
+    elif isinstance(method, str):
+        return link_cells(metric, method, workers, cells)
+    else:
+        distances = condensed(METRICS[metric](cells), size, workers)
+    if not (np.isfinite(distances) & (distances >= 0)).all():
+        raise InputError(
+            "it is negative or not a finite number for some pairs of rows.",
+            "Define it for rows that are constant or have missing cells.",
+            setting="distance",
+        )
+    if isinstance(method, str) or size < 2:
+        return link_rows(distances, size, str(method))
+    merges = np.asarray(method(distances), dtype=np.float64)
+    if not is_valid_linkage(merges) or len(merges) != size - 1:
+        cause = f"it did not return a linkage matrix for {size:,} rows."
+        raise InputError(cause, "Return what SciPy's linkage does.", setting="linkage")
+    return merges
 
 
 def _frame_targets(frame: Any) -> pd.DataFrame:

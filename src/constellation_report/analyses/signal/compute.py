@@ -1,12 +1,12 @@
 """From the matrices to the result: the differences, the groups and the orders of the rows."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from constellation_report.analyses.signal.conditions import compare
 from constellation_report.analyses.signal.read import SignalInputs
@@ -28,6 +28,7 @@ from constellation_report.stats.ordering import (
     Tree,
     as_points,
     cluster_rows,
+    complete_linkage,
     kmeans,
     link_rows,
     reorder_tree,
@@ -35,15 +36,19 @@ from constellation_report.stats.ordering import (
 )
 from constellation_report.stats.profiles import mean_profile, merge_columns
 from constellation_report.stats.row_distances import (
-    closeness_distances,
+    Metric,
+    closeness,
+    condensed,
+    euclidean,
     euclidean_distances,
     occupancy,
 )
 from constellation_report.stats.rows import Floats, Indices
 from constellation_report.stats.windows import Windows, enriched_scores
 
-Linker = str | Callable[[Floats, int], Floats]
-"""A method, or a function from the condensed distances of so many rows to a linkage matrix."""
+Linker = Callable[[NDArray], Floats]
+"""From some rows' cells to their linkage matrix."""
+METRICS: Mapping[str, Callable[..., Metric]] = {"euclidean": euclidean, "closeness": closeness}
 
 MOST_CLUSTERED = 20_000
 """The rows whose every distance is held in memory, at 0.8 GB."""
@@ -74,10 +79,11 @@ def _arrange(
     groups, notices = _groups(inputs, differences, scored)
     orders = {"enriched": scored.order(groups)}
     # One after the other, because each may hold a gigabyte of distances.
-    for done, (name, distance) in enumerate(DISTANCES.items()):
-        workers.progress("Clustering targets", done, len(DISTANCES))
-        orders[name] = clustered_order(scored, groups, distance(scored), settings.linkage, workers)
-    workers.progress("Clustering targets", len(DISTANCES), len(DISTANCES))
+    for done, name in enumerate(METRICS):
+        workers.progress("Clustering targets", done, len(METRICS))
+        link = partial(link_cells, name, settings.linkage, workers)
+        orders[name] = clustered_order(scored, groups, name, link)
+    workers.progress("Clustering targets", len(METRICS), len(METRICS))
     if differences:
         orders["change"] = ranked_order(-differences.test.effect, groups)
     if inputs.own_order:
@@ -205,39 +211,6 @@ def _layers(signal: Signal) -> Iterator[Floats]:
         yield np.where(np.isnan(signal.values), np.nan, signal.values == code)
 
 
-@dataclass(frozen=True)
-class Distance:
-    """How far apart the rows of one heatmap are."""
-
-    cells: NDArray
-    between: Callable[[NDArray, Workers, DTypeLike], Floats]
-    """Condensed distances between some rows of the cells."""
-    usable: NDArray[np.bool_]
-    """For each row, whether it is defined."""
-    pattern: Callable[[NDArray], NDArray] = np.asarray
-    """What rows must resemble each other in, to share a bin."""
-    tells_little: bool = False
-    """If so, many rows are not worth clustering one by one."""
-
-
-def euclidean(scored: ScoredRows) -> Distance:
-    return Distance(scored.values, euclidean_distances, scored.usable)
-
-
-def closeness(scored: ScoredRows) -> Distance:
-    cells, dense = scored.occupied, bool(scored.closeness_caveat)
-    return Distance(cells, closeness_distances, cells.sum(axis=1) > 0, _occupied_share, dense)
-
-
-def _occupied_share(occupied: NDArray[np.bool_]) -> NDArray[np.floating]:
-    """The share of a row's occupied cells up to each column."""
-    running = np.cumsum(occupied, axis=1, dtype=np.float32)
-    return running / running[:, -1:]
-
-
-DISTANCES = {"euclidean": euclidean, "closeness": closeness}
-
-
 def found_groups(scored: ScoredRows, k: int) -> tuple[Groups, list[Notice]]:
     """k-means' groups, numbered from the top after clustering their mean profiles."""
     if k == 1:
@@ -260,13 +233,14 @@ def ranked_order(keys: NDArray, groups: Groups) -> Order:
     return Order(np.lexsort((keys, groups.codes)))
 
 
-def clustered_order(
-    scored: ScoredRows, groups: Groups, distance: Distance, link: Linker, workers: Workers
-) -> Order:
+def clustered_order(scored: ScoredRows, groups: Groups, distance: str, link: Linker) -> Order:
     """Each group clustered afresh and reordered by enriched score, with its empty rows last."""
-    usable = distance.usable
+    if distance == "closeness":
+        cells, usable = scored.occupied, scored.occupied.any(axis=1)
+        most = _MOST_WHEN_DENSE if scored.closeness_caveat else MOST_CLUSTERED
+    else:
+        cells, usable, most = scored.values, scored.usable, MOST_CLUSTERED
     members = groups.split(scored.canonical[usable[scored.canonical]])
-    most = _MOST_WHEN_DENSE if distance.tells_little else MOST_CLUSTERED
     exact = sum(len(rows) ** 2 for rows in members) <= most**2
     by_score = np.argsort(-scored.weights, kind="stable")
     placed: list[Indices] = []
@@ -274,7 +248,7 @@ def clustered_order(
     for rows, empty in zip(members, groups.split(by_score[~usable[by_score]]), strict=True):
         if len(rows):
             cluster = _cluster_all if exact or len(rows) <= BINS else _cluster_bins
-            ordered, tree, sizes = cluster(scored, rows, distance, link, workers)
+            ordered, tree, sizes = cluster(cells, scored.weights, rows, link)
             branchings.append(Branching(tree, sizes, top=sum(map(len, placed))))
             placed.append(ordered)
         placed.append(empty)
@@ -282,32 +256,35 @@ def clustered_order(
 
 
 def _cluster_all(
-    scored: ScoredRows, rows: Indices, distance: Distance, link: Linker, workers: Workers
+    cells: NDArray, weights: Floats, rows: Indices, link: Linker
 ) -> tuple[Indices, Tree, Indices]:
-    # SciPy's methods would only copy single-precision distances into double.
-    dtype = np.float32 if link == "complete" and len(rows) > _MOST_IN_DOUBLE else np.float64
-    linkage = _linkage(distance, rows, link, workers, dtype).copy()
+    linkage = link(cells[rows]).copy()
     # Number the leaves in the order of the input, by which equal scores are ordered.
     nodes = np.concatenate([np.argsort(np.argsort(rows)), len(rows) + np.arange(len(linkage))])
     linkage[:, :2] = nodes[linkage[:, :2].astype(np.intp)]
     rows = np.sort(rows)
-    tree = reorder_tree(linkage, scored.weights[rows])
+    tree = reorder_tree(linkage, weights[rows])
     return rows[tree.order], tree, np.ones(len(rows), np.intp)
 
 
 def _cluster_bins(
-    scored: ScoredRows, rows: Indices, distance: Distance, link: Linker, workers: Workers
+    cells: NDArray, weights: Floats, rows: Indices, link: Linker
 ) -> tuple[Indices, Tree, Indices]:
     """Cluster one row from each bin of similar rows. Within a bin, rows go by falling score."""
-    central, bins = representatives(as_points(distance.pattern(distance.cells[rows])), BINS)
+    patterns = cells[rows]
+    if cells.dtype == bool:  # Close rows have like shares of their occupied cells up to any column.
+        patterns = np.cumsum(patterns, axis=1, dtype=np.float32)
+        patterns /= patterns[:, -1:]
+    central, bins = representatives(as_points(patterns), BINS)
     sizes = np.bincount(bins)
-    linkage = _linkage(distance, rows[central], link, workers, float)
-    tree = reorder_tree(linkage, np.bincount(bins, scored.weights[rows]) / sizes)
+    tree = reorder_tree(link(cells[rows[central]]), np.bincount(bins, weights[rows]) / sizes)
     return rows[np.argsort(np.argsort(tree.order)[bins], kind="stable")], tree, sizes
 
 
-def _linkage(
-    distance: Distance, rows: Indices, link: Linker, workers: Workers, dtype: DTypeLike
-) -> Floats:
-    distances, size = distance.between(distance.cells[rows], workers, dtype), len(rows)
-    return link_rows(distances, size, link) if isinstance(link, str) else link(distances, size)
+def link_cells(distance: str, method: str, workers: Workers, cells: NDArray) -> Floats:
+    """With its first three arguments given, a `Linker`."""
+    size = len(cells)
+    if method != "complete":
+        return link_rows(condensed(METRICS[distance](cells), size, workers), size, method)
+    metric = METRICS[distance](cells, np.float32 if size > _MOST_IN_DOUBLE else np.float64)
+    return complete_linkage(metric, size, workers)
