@@ -23,9 +23,10 @@ _CONTROL_NAME = re.compile(
     "|(si|sh|sg)?(ctrl|control|scr|scrambled?|nc|ntc?)|emptyvector|non?(treated|infected|tumou?r)"
     "|0(h|hrs?|hours?|d|days?|min|[nuμm]m|mg|gy)|(t|d|day|week|time)0"
 )
+_PLASMID = "p(cdna|lko|babe|lenti|cmv|lvx|mscv|cdh)[0-9]*"
 # These are mostly controls, but beside one of those above they are what is studied.
 _LIKELY_CONTROL = re.compile(
-    "(p[a-z]+[0-9]*)?(ev|vec|vector|empty|emptyvec(tor)?)(only|alone)?|pcdna[0-9]*|plko1?|pbabe"
+    f"({_PLASMID})?(ev|vec|vector|empty|emptyvec(tor)?)(only|alone)?|{_PLASMID}"
     "|(si|sh|sg|ad|aav[0-9]?|lv)?(e?[gy]fp|rfp|mcherry|lacz|luc|luciferase|renilla)(only|alone)?"
     "|sg(aavs1|rosa(26)?)|(si|sh|sg)?(non?target(ing)?|neg)|scramble[ds]?(si|sh)rna|igg|isotype"
     "|na[iï]ve|resting|normoxi[ac]|(un|non?)(transfected|transduced|induced|irradiated|injured)"
@@ -69,23 +70,17 @@ def control_ranks(classes: Sequence[str]) -> dict[str, tuple[bool, ...]]:
         name: " ".join(word for word in own if uses[word] < len(words))
         for name, own in words.items()
     }
-    spared = {found[1] or found[2] for name in classes if (found := _LACKING.fullmatch(name))}
-    spared = set(map(bare, spared))
+    lacking = filter(None, map(_LACKING.fullmatch, (*classes, *telling.values())))
+    spared = {bare(found[1] or found[2]) for found in lacking}
     if any(_SOURCE_OF_VESICLES.fullmatch(bare(own)) for own in telling.values()):
         spared.add("ev")
 
-    def is_likely(own: str) -> bool:
-        return (
-            "+" not in own
-            and bare(own) not in spared
-            and bool(_LIKELY_CONTROL.fullmatch(bare(own)))
-        )
+    def rank(name: str, own: str) -> tuple[bool, ...]:
+        key = bare(own or name)
+        is_likely = "+" not in own and key not in spared and bool(_LIKELY_CONTROL.fullmatch(key))
+        return is_control(name), is_control(own), is_likely and not is_control(own)
 
-    ranks = {name: (is_control(name), is_control(own)) for name, own in telling.items()}
-    return {
-        name: (*rank, not rank[1] and is_likely(telling[name] or name))
-        for name, rank in ranks.items()
-    }
+    return {name: rank(name, own) for name, own in telling.items()}
 
 
 def whole_numbers(cells: Iterable[str]) -> list[int]:

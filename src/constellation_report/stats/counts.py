@@ -16,6 +16,45 @@ _LARGE_CLASS, _SHARE_OF_LARGE_CLASS = 10, 0.7
 _TRIMMED_RATIOS, _TRIMMED_LEVELS = 0.3, 0.05
 _PRIOR_COUNT = 2
 _SLACK = 1e-14
+_FEWEST_FOR_SHAPE, _FEWEST_FOR_TAIL = 20, 500
+_WIDEST_LOG_RANGE = 25
+"""No assay spans a factor of 2 ** 25."""
+
+
+def look_linear(values: Floats) -> bool | None:
+    """Whether small values that are not negative are no logarithms; None if they may be either."""
+    least, most = np.nanmin(values, axis=1, initial=np.inf), np.nanmax(values, axis=1, initial=0)
+    values, least, most = (each[least < most] for each in (values, least, most))
+    if len(values) < _FEWEST_FOR_SHAPE:
+        return False
+    means, spreads = np.nanmean(values, axis=1), np.nanstd(values, axis=1)
+    # Relative to a control or to its own mean, as from qPCR or isobaric tags, a gene lies about 1.
+    about_one = (least > 0) & (least <= 1) & (most >= 1)
+    if about_one.mean() > 0.8 and np.median(abs(means - 1)) < np.median(spreads):
+        return True
+    usual, highest = np.quantile(values[values > 0], [0.5, 0.999])
+    has_tail = np.quantile(means, 0.99) > 5 * np.quantile(means, 0.9)
+    if highest > max(_WIDEST_LOG_RANGE, 2 * usual) or (has_tail and len(values) > _FEWEST_FOR_TAIL):
+        return True
+    slope, error = _growth_of_spread(means, spreads)
+    if slope - 2 * error > 0.5:
+        return True if slope > 0.8 else None
+    return None if has_tail else False
+
+
+def _growth_of_spread(means: Floats, spreads: Floats) -> tuple[float, float]:
+    """The power of the level that the highest genes' spread follows, and its standard error.
+
+    It is near 1 for linear values and near 0 for logarithms. Lower genes would mislead: an array
+    has its floor, and log(1 + x) is near x.
+    """
+    low, high, top = np.quantile(means, [0.05, 0.99, 0.995])
+    least = min(top / 3, np.quantile(means, max(0.75, 1 - 50 / len(means))))
+    judged = means >= (max(least, 1) if top > 1.5 else least)
+    if judged.sum() < _FEWEST_FOR_SHAPE or high < 4 * low or np.ptp(means[judged]) < top / 4:
+        return 0, np.inf
+    (slope, _), variances = np.polyfit(np.log(means[judged]), np.log(spreads[judged]), 1, cov=True)
+    return slope, variances[0, 0] ** 0.5
 
 
 def samples_needed(smallest_class: float) -> float:

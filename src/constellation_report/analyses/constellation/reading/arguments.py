@@ -19,10 +19,7 @@ from constellation_report.analyses.constellation.reading.data import (
     orient,
     transposed,
 )
-from constellation_report.analyses.constellation.reading.loading import (
-    from_ranked,
-    from_samples,
-)
+from constellation_report.analyses.constellation.reading.loading import from_ranked, from_samples
 from constellation_report.analyses.constellation.reading.locating import names_a_file
 from constellation_report.analyses.constellation.reading.measured import of_annotated, of_table
 from constellation_report.analyses.constellation.reading.selection import Choice, read_choices

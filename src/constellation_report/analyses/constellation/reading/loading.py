@@ -8,9 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from constellation_report.analyses.constellation.inputs import (
-    ConstellationInputs,
-)
+from constellation_report.analyses.constellation.inputs import ConstellationInputs
 from constellation_report.analyses.constellation.reading.data import (
     Given,
     Measured,
@@ -40,10 +38,7 @@ from constellation_report.analyses.constellation.reading.quantified import (
     with_sample_names,
     without_lane,
 )
-from constellation_report.analyses.constellation.reading.selection import (
-    read_choices,
-    select_sets,
-)
+from constellation_report.analyses.constellation.reading.selection import read_choices, select_sets
 from constellation_report.analyses.constellation.reading.single_cells import (
     Cells,
     described_by,

@@ -42,7 +42,6 @@ _LEAST_INTENSITY = 1000
 _MILLION = 1e6
 _USUAL_TPM = 50
 """The mean of 20,000 genes."""
-_FEWEST_FOR_SHAPE = 20
 _USUAL_COUNT = 100
 _FEWEST_SMALL_COUNTS = 50
 _SAMPLES_IN_PIECE = 32
@@ -85,7 +84,7 @@ def kind_of(values: Floats, source: Path | str = "", *, must_know: bool = True) 
             return "log"
         if whole == 1 and zeros > 0.2:
             return "counts"
-        is_linear = _look_linear(values)
+        is_linear = counts.look_linear(values[:: 1 + values.size // _VALUES_JUDGED])
         if is_linear is None and must_know:
             raise InputError(
                 f"its values stay under {_LARGEST_LOG}, and may be logarithms or not.",
@@ -116,34 +115,6 @@ def kind_of(values: Floats, source: Path | str = "", *, must_know: bool = True) 
 def _are_wide(values: Floats) -> bool:
     some = values[:: 1 + values.size // _VALUES_JUDGED]
     return bool((some > 0).any() and np.quantile(some[some > 0], 0.999) > _LARGEST_LOG)
-
-
-def _look_linear(values: Floats) -> bool | None:
-    """Whether small values that are not negative are no logarithms; None if they may be either."""
-    some = values[:: 1 + values.size // _VALUES_JUDGED]
-    some = some[np.nanmax(some, axis=1, initial=0) > np.nanmin(some, axis=1, initial=np.inf)]
-    if len(some) < _FEWEST_FOR_SHAPE:
-        return False
-    means, spreads = np.nanmean(some, axis=1), np.nanstd(some, axis=1)
-    usual, highest = np.quantile(some[some > 0], [0.5, 0.999])
-    low, high, higher, top = np.quantile(means, [0.05, 0.9, 0.99, 0.995])
-    # Each gene relative to a control or to its own mean, as from qPCR or isobaric tags.
-    are_ratios = np.mean(some == 0) < 0.1 and np.median(abs(means - 1)) < np.median(spreads)
-    # No assay spans a factor of 2 ** 25, and logarithms have no long tail.
-    has_tail = higher > 5 * high
-    if are_ratios or highest > max(25, 2 * usual) or (has_tail and len(some) > 500):
-        return True
-    otherwise = None if has_tail else False
-    # Among the highest genes, the spread of linear values follows their level, and that of
-    # logarithms does not. Lower down it may: an array has its floor, and log(1 + x) is near x.
-    least = min(top / 3, np.quantile(means, max(0.75, 1 - 50 / len(means))))
-    judged = means >= (max(least, 1) if top > 1.5 else least)
-    if judged.sum() < _FEWEST_FOR_SHAPE or higher < 4 * low or np.ptp(means[judged]) < top / 4:
-        return otherwise
-    (slope, _), variances = np.polyfit(np.log(means[judged]), np.log(spreads[judged]), 1, cov=True)
-    if slope - 2 * variances[0, 0] ** 0.5 < 0.5:
-        return otherwise
-    return True if slope > 0.8 else None
 
 
 def logged_counts(table: pd.DataFrame) -> pd.DataFrame | None:
@@ -258,7 +229,7 @@ def _linear(values: Floats, needed: float) -> _Prepared:
         # The filter, and the 1 in log2(x + 1), suit values of the size of TPM.
         factor = float(f"{_USUAL_TPM / values[values > 0].mean():.1g}")
         text = f"The values are linear but small, so they were first multiplied by {factor:,.0f}."
-        values, notices = values * factor, (Notice(text),)
+        values, notices = values * factor, (Notice(text),) if factor > 1 else ()
     kept = _require_genes(counts.seen_in(values >= 1, needed), "linear")
     logs = np.log2(np.maximum(values[kept], 0) + 1)
     if not ((values > 0) & (values <= _LEAST_INTENSITY)).any():
