@@ -30,8 +30,10 @@ def look_linear(values: Floats) -> bool | None:
     means, spreads = np.nanmean(values, axis=1), np.nanstd(values, axis=1)
     # Relative to a control or to its own mean, as from qPCR or isobaric tags, a gene lies about 1.
     about_one = (least > 0) & (least <= 1) & (most >= 1)
-    if about_one.mean() > 0.8 and np.median(abs(means - 1)) < np.median(spreads):
-        return True
+    off = np.median(abs(means - 1)) / np.median(spreads)
+    if about_one.mean() > 0.8 and off < 1:
+        # So may the log10 of very unlike samples, though less closely.
+        return True if off < 0.6 else None
     usual, highest = np.quantile(values[values > 0], [0.5, 0.999])
     has_tail = np.quantile(means, 0.99) > 5 * np.quantile(means, 0.9)
     if highest > max(_WIDEST_LOG_RANGE, 2 * usual) or (has_tail and len(values) > _FEWEST_FOR_TAIL):
