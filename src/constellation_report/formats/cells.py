@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from constellation_report.errors import InputError
-from constellation_report.formats.h5ad import Annotated, Layer, Values
+from constellation_report.formats.h5ad import Annotated, Layer, Values, dense
 from constellation_report.formats.numbers import MISSING
 from constellation_report.formats.table import TableFile
 from constellation_report.notices import Notice, examples
@@ -208,7 +208,7 @@ class AnnotatedCells:
         values = np.zeros((len(measured), len(frame)), np.float32)
         for cells, places, part in self.pieces(measured) if measured else ():
             values = values.astype(np.result_type(values, part.dtype), copy=False)
-            values[places, cells] = (part if isinstance(part, np.ndarray) else part.toarray()).T
+            values[places, cells] = dense(part).T
         found = dict(zip(measured, values, strict=True))
 
         def column(place: int) -> pd.Series:

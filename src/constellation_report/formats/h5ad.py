@@ -60,11 +60,12 @@ class Annotated:
         """The whole (cells, features) matrix."""
         values: np.ndarray = np.empty((len(self.cells), len(self.layers[layer].features)), dtype)
         for tile in self.layers[layer].tiles:
-            part = tile.read()
-            values[tile.cells, tile.features] = (
-                part if isinstance(part, np.ndarray) else part.toarray()
-            )
+            values[tile.cells, tile.features] = dense(tile.read())
         return values
+
+
+def dense(values: Values) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else values.toarray()
 
 
 def is_anndata(data: object) -> bool:

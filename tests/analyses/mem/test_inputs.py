@@ -197,11 +197,6 @@ def test_marker_that_pandas_kept_as_text_is_scored_or_its_word_is_named(cells):
         mem(written)
 
 
-def test_outliers_of_a_clustering_are_pointed_out(cells):
-    (notice,) = mem(cells, np.resize([-1, 0, 1], len(cells))).notices
-    assert ("in no cluster" in notice.text, notice.items) == (True, ("-1",))
-
-
 def test_whole_numbers_among_measurements_are_pointed_out(cells):
     (notice,) = mem(cells.assign(visit=np.resize([1, 2, 3], len(cells)))).notices
     assert "only whole numbers" in notice.text

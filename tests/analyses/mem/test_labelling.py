@@ -6,6 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from constellation_report import InputError, mem
+from tests.analyses.mem.donors import donors
 from tests.analyses.mem.test_analysis import load
 
 MARKERS = ["CD3", "CD4", "CD19"]
@@ -105,3 +106,54 @@ def test_sorted_labels_are_matched_by_the_cells_numbers(cells, heading, tmp_path
     assert_frame_equal(result.scores, mem(cells[[*MARKERS, "cluster"]]).scores)
     with pytest.raises(InputError, match="row numbers are out of order"):
         mem(cells[MARKERS], tmp_path / "labels.csv")
+
+
+CLUSTERED = donors(cells=200).drop(columns="sample")
+CODES = CLUSTERED.pop("cluster").astype("category").cat.codes.to_numpy()
+PASSED_OVER = np.arange(len(CODES)) % 4 == 0
+
+
+@pytest.mark.parametrize(
+    ("heading", "code"),
+    [("PhenoGraph", -1), ("cluster", "-1.0"), ("FlowSOM", 0), ("metacluster", 0)],
+)
+def test_cells_in_no_cluster_are_no_population(heading, code, tmp_path):
+    labels = pd.Series(CODES + 1, dtype=object, name=heading).mask(PASSED_OVER, code)
+    labels.to_csv(tmp_path / "labels.csv", index=False)
+    expected = mem(CLUSTERED[~PASSED_OVER], CODES[~PASSED_OVER] + 1).scores
+    for given in (
+        (CLUSTERED.join(labels),),
+        (CLUSTERED, labels),
+        (CLUSTERED, tmp_path / "labels.csv"),
+    ):
+        result = mem(*given)
+        assert_frame_equal(result.scores, expected)
+        assert result.notices[-1].items == (f"{code} ({PASSED_OVER.sum():,} cells)",)
+    assert str(code) in mem(CLUSTERED, labels, unassigned=None).scores.index
+    assert "Rest" in mem(CLUSTERED, labels, rename={"populations": {code: "Rest"}}).scores.index
+
+
+@pytest.mark.parametrize("first", range(5))
+def test_zero_of_a_flowsom_that_counts_from_it_is_a_population(first):
+    assert len(mem(CLUSTERED.assign(FlowSOM=(CODES - first) % 5)).scores) == 5
+
+
+@pytest.mark.parametrize("heading", ["seurat_clusters", "leiden", "cluster"])
+def test_zero_of_other_programs_is_a_population_however_wide(heading):
+    assert "0" in mem(CLUSTERED.assign(**{heading: (CODES + 1) * ~PASSED_OVER})).scores.index
+
+
+def test_debris_is_left_out_of_a_file_that_flowsom_saved_or_by_name():
+    saved = CLUSTERED.assign(FlowSOM_meta=CODES, FlowSOM_x=0.5, FlowSOM_y=0.5)
+    assert list(mem(saved).scores.index) == [*"1234"]
+    assert list(mem(CLUSTERED, CODES, unassigned=[1, 3]).scores.index) == [*"024"]
+
+
+def test_zero_that_may_be_cells_outside_a_gate_is_asked_about():
+    cells = CLUSTERED.assign(FlowSOM=CODES + 1)
+    cells.loc[CODES == 1, CLUSTERED.columns] += np.resize([[-0.6], [0.6]], ((CODES == 1).sum(), 1))
+    cells["FlowSOM"] = cells["FlowSOM"].replace(2, 0)
+    with pytest.raises(InputError, match="unassigned: population 0 varies more"):
+        mem(cells)
+    assert list(mem(cells, unassigned=0).scores.index) == [*"1345"]
+    assert list(mem(cells, rename={"populations": {0: "T"}}).scores.index) == [*"1345T"]

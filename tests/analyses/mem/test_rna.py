@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from scipy.sparse import csc_matrix, csr_matrix
 
-from constellation_report import mem
+from constellation_report import InputError, mem
 
 RANDOM = np.random.default_rng(0)
 KINDS = np.repeat(["B", "NK", "T"], 100)
@@ -85,16 +85,76 @@ def test_populations_that_differ_in_depth_alone_get_no_label():
     assert set(mem(counts, KINDS).labels["label"]) == {"▲ None ▼ None"}
 
 
-def test_deeper_sequencing_of_one_condition_is_no_finding_but_a_true_change_is():
+def study(depth):
+    """Counts and their cells. IL7R is trebled in the sick's T cells."""
     sample = np.arange(1200) % 12
     sick, rates = sample % 2 == 1, RATES.repeat(4, axis=0)
     rates[sick & (KINDS.repeat(4) == "T"), GENES.index("IL7R")] *= 3
-    counts = np.random.default_rng(1).poisson(rates * np.where(sick, 3, 1)[:, None])
-    cells = pd.DataFrame(counts, columns=GENES).assign(
-        sample=sample, condition=np.where(sick, "sick", "healthy")
+    random = np.random.default_rng(1)
+    depths = np.where(sick, depth, 1) * random.lognormal(0, 0.3, len(sick))
+    counts = random.poisson(rates * depths[:, None])
+    condition = np.where(sick, "sick", "healthy")
+    cells = {"cell_type": KINDS.repeat(4), "sample": sample, "condition": condition}
+    return pd.DataFrame(counts, columns=GENES), pd.DataFrame(cells)
+
+
+def logs_of(counts):
+    return np.log1p(1e4 * counts.div(counts.sum(axis=1), axis=0))
+
+
+def scaled(values):
+    return ((values - values.mean()) / (values.std() + 1e-9)).clip(upper=10)
+
+
+def regressed(counts):
+    terms, logs = np.vander(counts.sum(axis=1), 2), logs_of(counts)
+    residuals = logs - terms @ np.linalg.lstsq(terms, logs)[0]
+    return scaled(residuals).assign(total_counts=counts.sum(axis=1))
+
+
+def changes(cells, **options):
+    tests = mem(cells, column="condition", **options).marker_tests
+    return list(tests.index[tests["fdr"] < 0.01])
+
+
+def test_deeper_sequencing_of_one_condition_is_no_finding_but_a_true_change_is():
+    assert changes(pd.concat(study(3), axis=1)) == [("T", "IL7R")]
+
+
+@pytest.mark.parametrize("kept", ["counts", "lognorm", "mean and std", "std, not centred"])
+def test_scaled_genes_are_compared_by_their_values_before_scaling(kept):
+    anndata = pytest.importorskip("anndata")
+    counts, cells = study(3)
+    logs = logs_of(counts)
+    genes = pd.DataFrame({"mean": logs.mean(), "std": logs.std() + 1e-9})
+    values = csr_matrix(logs / genes["std"]) if "centred" in kept else scaled(logs).to_numpy()
+    layers = {kept: (counts if kept == "counts" else logs).to_numpy()} if "std" not in kept else {}
+    data = anndata.AnnData(
+        values, cells.rename(index=str), genes[[]] if layers else genes, layers=layers
     )
-    tests = mem(cells, KINDS.repeat(4), column="condition").marker_tests
-    assert list(tests.index[tests["fdr"] < 0.01]) == [("T", "IL7R")]
+    assert changes(data) == [("T", "IL7R")]
+    np.testing.assert_allclose(mem(data).scores, mem(counts.join(cells)).scores, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        lambda counts: scaled(logs_of(counts)),
+        lambda counts: scaled(logs_of(counts)).iloc[:, :200],
+        regressed,
+        lambda counts: counts.iloc[:, :30],
+        np.log1p,
+    ],
+    ids=["scaled", "few scaled", "regressed", "panel", "not normalised"],
+)
+def test_genes_whose_depth_cannot_be_allowed_for_are_compared_only_at_even_depth(values):
+    counts, cells = study(1)
+    assert changes(values(counts).join(cells)) == [("T", "IL7R")]
+    counts, cells = study(2)
+    with pytest.raises(InputError, match="layer: the conditions differ in sequencing depth"):
+        changes(values(counts).join(cells))
+    result = mem(values(counts).join(cells), column="condition", layer="X")
+    assert any("sequencing depth" in notice.text for notice in result.notices)
 
 
 def test_gene_stays_in_a_label_though_one_other_population_has_far_more():

@@ -51,6 +51,7 @@ def mem(
     cells: Any,
     population: str | os.PathLike[str] | Sequence[object] | pd.Series | None = None,
     *,
+    unassigned: str | Sequence[object] | None = "auto",
     markers: Sequence[str] | None = None,
     exclude: Sequence[str] | None = None,
     rename: Mapping[str, Any] | None = None,
@@ -86,6 +87,9 @@ def mem(
     population
         The column of populations, one name for each cell, or the path of a file of them. By
         default, the one column that is named like clusters or cell types.
+    unassigned
+        The names of cells in no population, which are left out, or None. By default -1, and
+        FlowSOM's or DBSCAN's 0 where that is no cluster.
     markers, exclude
         The channels to score, or to leave out.
     rename
@@ -151,6 +155,7 @@ def mem(
     )
     options = {
         "population": population if named else None,
+        "unassigned": unassigned,
         "markers": markers,
         "exclude": exclude,
         "rename": rename or {},
@@ -167,7 +172,8 @@ def mem(
     settings = validated(MemSettings, options | design)
     study = _study(cells, settings)
     if not named:
-        study = _with_labels(study, Labels(as_names(_aligned(population, study.origins))))
+        names = as_names(_aligned(population, study.origins))
+        study = _with_labels(study, Labels(pd.Series(names, name=getattr(population, "name", ""))))
     if phenotype is not None:
         study = _with_sheet(study, phenotype)
     thresholds = [] if settings.merge_threshold is None else [settings.merge_threshold]

@@ -18,15 +18,15 @@ from constellation_report.analyses.mem.result import (
     Profiles,
     ShareTest,
 )
-from constellation_report.analyses.mem.rna import chance_of_mean, log_means, proportion_sums
+from constellation_report.analyses.mem.rna import chance_of_mean, moments
 from constellation_report.inputs.design import Design
-from constellation_report.notices import Notice
+from constellation_report.notices import Notice, notice_of
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats import mem
 from constellation_report.stats.linear_model import RowTest, moderated_test
 from constellation_report.stats.mem import Group
 from constellation_report.stats.pooled_quantiles import Pieces, SortedMarker, Sorter, arcsinh
-from constellation_report.stats.rows import Floats, centred, varies
+from constellation_report.stats.rows import Floats, centred, ratio, varies
 
 EVERY_THRESHOLD = range(2 * mem.FULL_SCORE + 1)
 BINS = 48
@@ -116,7 +116,7 @@ def _summarise(
     quartiles = marker.quartiles(np.vstack(list(pools)), cofactor).reshape(2, -1, 3)
     chances = marker.chance(pools[0], pools[0] | pools[1])
     if proportions:
-        sums = proportion_sums(marker)
+        sums = moments(marker)
         chances = np.maximum(chances, chance_of_mean(sums, pools[0], pools[1] & ~pools[0]))
     return quartiles, chances, _histogram(marker, quartiles, cofactor)
 
@@ -227,8 +227,8 @@ def _compare(
     sorter = Sorter(keys, counts.size)
     medians = summaries(partial(_sample_medians, sorter))
     state = _test_state(medians, counts, design)
-    if inputs.preparation.proportions:
-        means = summaries(partial(_sample_means, sorter))
+    if inputs.preparation.rna:
+        means = summaries(partial(_sample_means, sorter, inputs.preparation.proportions))
         state = _weaker(state, _test_state(means, counts, design))
     return CellDifferences(design, medians, _test_abundance(counts, design), state)
 
@@ -237,8 +237,9 @@ def _sample_medians(sorter: Sorter, values: Pieces, cofactor: float | None) -> F
     return sorter.sort(values).medians(cofactor)
 
 
-def _sample_means(sorter: Sorter, values: Pieces, _: float | None) -> Floats:
-    return log_means(proportion_sums(sorter.sort(values)))
+def _sample_means(sorter: Sorter, proportions: bool, values: Pieces, _: float | None) -> Floats:
+    cells, sums, _squares = moments(sorter.sort(values), unlogged=proportions)
+    return np.log1p(ratio(sums, cells)) if proportions else ratio(sums, cells)
 
 
 def _test_abundance(counts: NDArray[np.intp], design: Design) -> ShareTest:
@@ -297,18 +298,13 @@ def _weaker(first: RowTest, second: RowTest, rows: NDArray[np.bool_] | bool = Tr
 def _remarks(result: Mem) -> list[Notice]:
     profiles = result.profiles
     missing = np.argwhere(np.isnan(profiles.scores[: result.populations]))
-    pairs = tuple(f"{result.markers[marker]} in {profiles.names[row]}" for row, marker in missing)
-    notices = (
-        Notice("No score, for want of values in the population or its reference.", pairs),
-        Notice(
-            f"These populations come from one sample alone, or at least {MOSTLY:.0%} of them does.",
-            tuple(f"{name} ({sample})" for name, sample in result.lone_samples.items()),
+    return [
+        *notice_of(
+            "No score, for want of values in the population or its reference.",
+            (f"{result.markers[marker]} in {profiles.names[row]}" for row, marker in missing),
         ),
-    )
-    made = result.preparation
-    depth = Notice(
-        "These genes are scaled or lack their cells' total counts, so a condition that was "
-        "sequenced more deeply can seem higher. Give the counts of all genes to rule that out."
-    )
-    unguarded = bool(result.differences) and made.rna and not made.proportions
-    return [notice for notice in notices if notice.items] + [depth] * unguarded
+        *notice_of(
+            f"These populations come from one sample alone, or at least {MOSTLY:.0%} of them does.",
+            (f"{name} ({sample})" for name, sample in result.lone_samples.items()),
+        ),
+    ]

@@ -1,4 +1,4 @@
-"""Populations that are given beside the cells, and tables of new names."""
+"""Populations that are given beside the cells, cells in no population, and tables of new names."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from constellation_report.analyses.mem.channels import is_population
 from constellation_report.errors import InputError, naming_file
@@ -14,27 +15,32 @@ from constellation_report.formats.cells import CellSource, CellTable, Channel, a
 from constellation_report.formats.numbers import is_number
 from constellation_report.formats.table import open_table
 from constellation_report.notices import examples
+from constellation_report.stats.rows import Floats
 
 # How numpy's savetxt writes every number.
 _SCIENTIFIC = re.compile(r"-?\d\.\d+e[+-]\d\d")
+_MAY_COUNT_FROM_ONE = re.compile("flow.?som|meta.?cluster(?!ing)|(?<!h)dbscan", re.IGNORECASE)
+# Over the other clusters' median variance. Few real clusters pass the first, and none the second.
+_WIDE, _WIDEST = 1.5, 4
 
 
 @dataclass(frozen=True)
 class Labels:
     """One population for each cell, from a file or from a Python caller."""
 
-    given: Path | pd.Categorical
+    given: Path | pd.Series
     asked_for: bool = True
     """If not, they serve only where the cells have no column of populations."""
 
-    def of(self, source: CellSource, cells: int) -> pd.Categorical:
+    def of(self, source: CellSource, cells: int) -> pd.Series:
+        """As categories, under their heading."""
         if isinstance(self.given, Path):
             with naming_file(self.given):
                 return _one_each(_read_labels(self.given, source, cells), cells)
         return _one_each(self.given, cells)
 
 
-def _one_each(names: pd.Categorical, cells: int) -> pd.Categorical:
+def _one_each(names: pd.Series, cells: int) -> pd.Series:
     if len(names) != cells:
         raise InputError(
             f"there are {len(names):,} names for {cells:,} cells.",
@@ -44,7 +50,7 @@ def _one_each(names: pd.Categorical, cells: int) -> pd.Categorical:
     return names
 
 
-def _read_labels(path: Path, source: CellSource, cells: int) -> pd.Categorical:
+def _read_labels(path: Path, source: CellSource, cells: int) -> pd.Series:
     """A column of labels, alone or after the cells' names or numbers, with a header or without."""
     table = open_table(path, header=False)
     if table.delimiter == " " and len(set(firsts := table.preview(0))) < len(firsts):
@@ -66,14 +72,13 @@ def _read_labels(path: Path, source: CellSource, cells: int) -> pd.Categorical:
     headed = _is_heading(labels, spare - titles, bool(likely))
     rewritten = [as_name(float(n)) if _SCIENTIFIC.fullmatch(n) else n for n in labels.categories]
     labels = as_names(labels.rename_categories(rewritten)[headed:])
-    if len(columns) == 1:
-        return labels
     keys = pd.Index(np.asarray(columns[0][titles + headed :], object))
-    if not keys.is_unique:
-        return labels
-    if all(map(is_number, map(str, keys[:100]))):
-        return _by_number(labels, keys, header[0] if headed else "", source)
-    return _by_name(labels, keys, source)
+    if len(columns) > 1 and keys.is_unique:
+        if all(map(is_number, map(str, keys[:100]))):
+            labels = _by_number(labels, keys, header[0] if headed else "", source)
+        else:
+            labels = _by_name(labels, keys, source)
+    return pd.Series(labels, name=header[likely[-1] if likely else -1])
 
 
 def _named(header: Sequence[str]) -> list[int]:
@@ -125,6 +130,35 @@ def _by_name(labels: pd.Categorical, index: pd.Index, source: CellSource) -> pd.
             "Give the cells the same names in both files, or keep only the column of labels.",
         )
     return labels
+
+
+def may_count_from_one(heading: str) -> bool:
+    """In R, these programs give 0 to the cells that they pass over. In Python, 0 is a cluster."""
+    return bool(_MAY_COUNT_FROM_ONE.search(heading))
+
+
+def is_no_cluster(cells: Floats, codes: NDArray[np.integer], code: int) -> bool:
+    """Whether those of the (cells, markers) that are called 0, and have this code, are no cluster.
+
+    Cells that were not drawn for clustering lie among the clusters. Those outside a gate are of
+    several kinds, but so are the cells of some real clusters.
+    """
+    by_cluster = pd.DataFrame(np.where(np.isfinite(cells), cells, np.nan)).groupby(codes)
+    centres, spreads = by_cluster.mean(), by_cluster.var().sum(axis=1)
+    distances = [np.nansum((cells - centre) ** 2, axis=1) for centre in centres.to_numpy()]
+    nearest = centres.index[np.argmin(distances, axis=0)]
+    at_home = pd.Series(nearest == codes).groupby(codes).mean()
+    width = spreads[code] / (spreads.drop(code).median() or np.nan)
+    if at_home[code] < at_home.drop(code).median() / 2 or width > _WIDEST:
+        return True
+    if width > _WIDE:
+        raise InputError(
+            "population 0 varies more than the others, and may be the cells that were not "
+            "clustered: FlowSOM and DBSCAN for R give those 0.",
+            "Set this to 0 to leave them out, or to none if the clusters count from 0.",
+            setting="unassigned",
+        )
+    return False
 
 
 def read_renaming(path: Path) -> dict[str, str]:

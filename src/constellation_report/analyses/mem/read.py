@@ -11,8 +11,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from constellation_report.analyses.mem.channels import unknown_name
+from constellation_report.analyses.mem.labelling import is_no_cluster
 from constellation_report.analyses.mem.result import CellPreparation, Embedding
-from constellation_report.analyses.mem.rna import marker_genes
+from constellation_report.analyses.mem.rna import (
+    are_unnormalised,
+    depth_doubts,
+    detections,
+    marker_genes,
+)
 from constellation_report.analyses.mem.settings import MemSettings
 from constellation_report.analyses.mem.sources import (
     UNUSED,
@@ -29,12 +35,13 @@ from constellation_report.analyses.mem.transform import (
     require_one_scale,
 )
 from constellation_report.errors import InputError, Problems, naming_file
+from constellation_report.formats.names import without_zero_decimals
 from constellation_report.inputs.design import Design
 from constellation_report.inputs.samples import shown_names
 from constellation_report.notices import Notice, count, examples, notice_of
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats.natural_order import in_natural_order
-from constellation_report.stats.pooled_quantiles import Pieces
+from constellation_report.stats.pooled_quantiles import Pieces, arcsinh
 
 MOST_POPULATIONS = 1_000
 MOST_SCORES = 100_000
@@ -42,8 +49,8 @@ MOST_MEDIANS = 2_000_000
 LARGEST_VALUE = 1e30
 FEW_CELLS = 10
 _MOST_PROBLEMS = 5
-_EMBEDDED_CELLS = 3_000
-_LEAST_EMBEDDED = 30
+_SOME_CELLS = 3_000
+_LEAST_OF_EACH = 30
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,8 @@ class MemInputs:
     values: Mapping[str, Pieces]
     """By marker."""
     populations: Grouping
+    zero_in_doubt: bool
+    """Whether a population 0 may be the cells that a clustering passed over."""
     samples: Grouping | None
     design: Design | None
     """Of those samples, in their order."""
@@ -104,6 +113,26 @@ class MemInputs:
 
 
 def read_inputs(study: CellStudy, workers: Workers) -> MemInputs:
+    inputs = _read(study, workers)
+    with naming_file(study.source):
+        if not _zero_is_unassigned(inputs):
+            return inputs
+    del inputs  # The cells may not fit in memory twice.
+    return _read(replace(study, order=replace(study.order, zero_unassigned=True)), workers)
+
+
+def _zero_is_unassigned(inputs: MemInputs) -> bool:
+    """Whether population 0 is in doubt, and looks like no cluster."""
+    populations, cofactors = inputs.populations, inputs.preparation.transform.cofactors
+    names = list(map(without_zero_decimals, populations.names))
+    if not inputs.zero_in_doubt or "0" not in names or len(names) < 3:
+        return False
+    rows = _some_of_each(populations)
+    cells = [arcsinh(np.concatenate(own)[rows], cofactors[m]) for m, own in inputs.values.items()]
+    return is_no_cluster(np.column_stack(cells), populations.codes[rows], names.index("0"))
+
+
+def _read(study: CellStudy, workers: Workers) -> MemInputs:
     settings, renaming = study.order.settings, study.order.renaming
     with naming_file(study.source):
         _require_distinct(study.origins)
@@ -129,9 +158,14 @@ def read_inputs(study: CellStudy, workers: Workers) -> MemInputs:
         with problems.gather():
             reference = _reference(settings, populations.names, renaming["populations"])
         problems.raise_any()
+        proportions = data.is_log_rna and transform.cofactor is None
+        unguarded = data.is_rna and (not proportions or are_unnormalised(data.samples.values()))
+        if design and samples and unguarded:
+            totals = [part.totals for part in parts if part.totals is not None]
+            found = detections(data.values.values(), totals * (len(totals) == len(parts)))
+            doubts += depth_doubts(found, populations.codes, samples.codes, design, settings.layer)
     former, unknown = _former_names(study.order, parts)
     compensated = any(part.compensation.applied for part in parts)
-    proportions = data.is_log_rna and transform.cofactor is None
     candidates = chosen_from or len(data.values)
     sample = next(iter(order.describing), None)
     used = {"population": parts[0].column, "sample": sample, "reference": reference}
@@ -143,6 +177,7 @@ def read_inputs(study: CellStudy, workers: Workers) -> MemInputs:
     return MemInputs(
         data.values,
         populations,
+        all(part.zero_in_doubt for part in parts),
         samples,
         design,
         _embedding(parts, populations),
@@ -330,7 +365,8 @@ def _reference(
         raise InputError(
             f"all cells belong to one population, {populations[0]}, so there are no others to "
             "compare it with.",
-            "Set this to none to score it against zero, or add the other populations.",
+            "Set this to none to score it against zero, or add the other populations. If -1 is "
+            "one, set unassigned to none.",
             setting="reference",
         )
     if isinstance(settings.reference, str):
@@ -369,19 +405,21 @@ def _former_names(
     return former, notices
 
 
-def _embedding(parts: Sequence[CellPart], populations: Grouping) -> Embedding | None:
+def _some_of_each(populations: Grouping) -> NDArray[np.bool_]:
     """A few thousand cells, evenly from each population but enough to show the rare ones."""
+    sizes, codes = populations.sizes, populations.codes
+    least = min(_LEAST_OF_EACH, _SOME_CELLS / len(sizes))
+    wanted = np.maximum(sizes * _SOME_CELLS / len(codes), least)
+    return np.random.default_rng(0).random(len(codes), np.float32) < (wanted / sizes)[codes]
+
+
+def _embedding(parts: Sequence[CellPart], populations: Grouping) -> Embedding | None:
     found = [part.embedding for part in parts if part.embedding]
     if len(found) < len(parts):
         return None
-    places, codes = np.concatenate([own for _, own in found]), populations.codes
-    wanted = np.maximum(
-        populations.sizes * _EMBEDDED_CELLS / len(codes),
-        min(_LEAST_EMBEDDED, _EMBEDDED_CELLS / len(populations.names)),
-    )
-    draws = np.random.default_rng(0).random(len(codes), np.float32)
-    kept = (draws < (wanted / populations.sizes)[codes]) & np.isfinite(places).all(axis=1)
-    return Embedding(found[0][0], places[kept], codes[kept]) if kept.any() else None
+    places = np.concatenate([own for _, own in found])
+    kept = _some_of_each(populations) & np.isfinite(places).all(axis=1)
+    return Embedding(found[0][0], places[kept], populations.codes[kept]) if kept.any() else None
 
 
 def _merged(notices: Iterable[Notice]) -> list[Notice]:
@@ -398,6 +436,7 @@ def _doubtful(
     rows, few = len(populations.codes), populations.sizes < FEW_CELLS
     whole = [name for name, m in markers.items() if m.whole and m.least < m.most]
     applied = any(part.compensation.applied for part in parts)
+    unassigned = sum((part.unassigned for part in parts), Counter[str]())
     gaps = {name: rows - m.cells for name, m in markers.items() if 0 < m.cells < rows}
     return [
         *(notice for part in parts for notice in part.notices),
@@ -421,8 +460,8 @@ def _doubtful(
             compress(populations.names, few),
         ),
         *notice_of(
-            "PhenoGraph and DBSCAN give this name to cells in no cluster. They are scored as one.",
-            {"-1"}.intersection(populations.names),
+            "Cells with these labels were left out as unassigned; see the setting unassigned.",
+            (f"{name} ({count(cells, 'cell')})" for name, cells in unassigned.items()),
         ),
         *notice_of(
             "These markers have no values and were left out.",

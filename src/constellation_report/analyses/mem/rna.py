@@ -5,8 +5,9 @@ Its mean proportion does not, so a difference in medians counts only where the m
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.special import ndtr
 
-from constellation_report.formats.cells import CellSource, WideSource
-from constellation_report.stats.pooled_quantiles import SortedMarker
+from constellation_report.errors import InputError
+from constellation_report.formats.cells import AnnotatedCells, CellSource, WideSource
+from constellation_report.formats.h5ad import Annotated, Layer, Tile, Values, dense
+from constellation_report.inputs.design import Design
+from constellation_report.notices import Notice
+from constellation_report.stats.linear_model import moderated_test
+from constellation_report.stats.pooled_quantiles import Pieces, SortedMarker
 from constellation_report.stats.rows import Floats, ratio
 
 MOST_SCORED_WHOLE = 100
@@ -27,6 +33,13 @@ _WIDEST_PANEL = 500
 _MOST_DETECTED = 0.8
 _LARGEST_LOGARITHM = 30
 _GENES_AIMED_AT = 60
+_UNSCALED_LAYERS = [
+    re.compile(form, re.I) for form in ("^raw$", "log|norm|^data$", "count|umi|raw")
+]
+# Far above the error of 32-bit values, and far below what one molecule gives.
+_ROUNDING = 1e-3
+# A difference in the detection of genes must be this sure, and this large in log odds.
+_UNEVEN_P, _UNEVEN_ODDS = 0.05, 0.1
 _DEPTH = re.compile(r"nCount_RNA|total_counts|n_counts|nUMI")
 # These are in every cell, and follow its health more than its kind.
 _UNINFORMATIVE = re.compile(r"MT-.*|RP[LS]P?\d+[ALXY]?\d?|RPSA|MALAT1", re.IGNORECASE)
@@ -55,23 +68,30 @@ class Genes:
         _, _, part = next(source.pieces(places), (None, None, np.empty((0, 0))))
         values = _sparse(part).data
         scaled = bool((values < 0).any())
-        if scaled and (len(places) <= _WIDEST_PANEL or abs(values).mean() > 1):
-            return None
-        if not scaled and len(values) > _MOST_DETECTED * np.prod(part.shape):
+        # Scaling moves a gene's zeros to its least value, and regression then spreads them.
+        detected = (dense(part) > dense(part).min(axis=0)).sum() if scaled else len(values)
+        regressed = scaled and len(places) > _WIDEST_PANEL and abs(values).mean() <= 1
+        if detected > _MOST_DETECTED * np.prod(part.shape) and not regressed:
             return None
         counted = not scaled and (
             values.max(initial=0) > _LARGEST_LOGARITHM or not (values % 1).any()
         )
-        return cls(source, places, bool(counted), scaled, None if is_wide else depths[0])
+        return cls(source, places, bool(counted), scaled, next(iter(depths), None))
 
     def factors(self, cells: int) -> Floats:
         """What scales each cell's counts to the same total."""
-        totals = np.zeros(cells)
-        if self.depth is not None:
-            totals += self.source.read([], [self.depth])[1][0]
-        for rows, _, part in self.source.pieces(self.places) if self.depth is None else ():
-            totals[rows] += _sparse(part).sum(axis=1)
+        totals = self.totals() if len(self.places) <= _WIDEST_SPARSE_PANEL else None
+        if totals is None:
+            totals = np.zeros(cells)
+            for rows, _, part in self.source.pieces(self.places):
+                totals[rows] += _sparse(part).sum(axis=1)
         return _TOTAL / np.where(totals > 0, totals, np.inf)
+
+    def totals(self) -> Floats | None:
+        """Each cell's total count, if the file has a column of them."""
+        return (
+            None if self.depth is None else self.source.read([], [self.depth])[1][0].astype(float)
+        )
 
     def sums(
         self,
@@ -92,6 +112,104 @@ class Genes:
                 total[:, columns] += (members[rows].T @ each).toarray()
         totals, detected = (pd.DataFrame(s, populations.categories, list(genes)) for s in sums)
         return totals, detected
+
+
+def unscaled(data: Annotated) -> AnnotatedCells:
+    """X; but of scaled genes, whose depth cannot be allowed for, their values before scaling."""
+
+    def genes_of(name: str, layer: Layer) -> Genes | None:
+        source = AnnotatedCells.of(replace(data, layers={name: layer}), name)
+        return Genes.of(source, range(len(layer.features)))
+
+    given = AnnotatedCells.of(data, "X")
+    genes, known = genes_of("X", given.layer), given.layer.features
+    if not genes:
+        return given
+    others = [name for form in _UNSCALED_LAYERS for name in data.layers if form.search(name)]
+    layers = {
+        f"the values of {name} were used": data.layers[name] for name in others * genes.scaled
+    }
+    if {"mean", "std"} <= set(known) and (genes.scaled or _is_divided(given.layer)):
+        tiles = [
+            replace(t, read=partial(_undone, t, known, genes.scaled)) for t in given.layer.tiles
+        ]
+        layers["that was undone with their mean and std"] = Layer(known, tiles)
+    for done, layer in layers.items():
+        if (found := genes_of("X", layer)) and not found.scaled:
+            return replace(
+                given, layer=layer, notices=(Notice(f"X holds scaled genes, so {done}."),)
+            )
+    return given
+
+
+def _is_divided(layer: Layer) -> bool:
+    """Whether the genes were scaled without centring, which keeps a matrix sparse."""
+    tile = layer.tiles[0]
+    means, known = _sparse(tile.read()).mean(axis=0), layer.features[tile.features]
+    return bool(abs(means * known["std"] - known["mean"]).sum() < abs(means - known["mean"]).sum())
+
+
+def _undone(tile: Tile, genes: pd.DataFrame, centred: bool) -> Values:
+    """By what scanpy's `scale` keeps of each gene."""
+    mean, std = genes[["mean", "std"]][tile.features].to_numpy(float).T
+    if not centred:
+        return _sparse(tile.read()) @ diags_array(std)
+    values = dense(tile.read()) * std + mean
+    return np.where(abs(values) < _ROUNDING, 0, values)
+
+
+def detections(genes: Iterable[Pieces], totals: Pieces) -> Iterable[NDArray]:
+    """Where each gene is above its least value; or by the totals, the chance for a usual gene."""
+    if totals:
+        each = np.concatenate(totals)
+        return [np.nan_to_num(ratio(each, each + np.nanmedian(each)), nan=0.5)]
+    return (values > np.nanmin(values) for values in map(np.concatenate, genes))
+
+
+def depth_doubts(
+    found: Iterable[NDArray],
+    populations: NDArray,
+    samples: NDArray,
+    design: Design,
+    layer: str | None,
+) -> list[Notice]:
+    """Refuse a comparison whose conditions differ in depth, or note it if `layer` was chosen.
+
+    `found` says of each gene which cells it is detected in.
+    """
+    shape = len(design.samples), int(populations.max()) + 1
+    keys, odds = np.ravel_multi_index((samples, populations), shape), []
+    cells = np.bincount(keys, minlength=np.prod(shape)).reshape(shape)
+    for detected in found:
+        showing = np.bincount(keys, detected, cells.size).reshape(shape)
+        share = showing.sum(axis=0) / cells.sum(axis=0)
+        # Peto's log odds ratio of each sample against all, within populations.
+        variance = cells @ (share * (1 - share))
+        if np.median(variance) >= 1:
+            odds.append(ratio(showing.sum(axis=1) - cells @ share, variance))
+    if not odds:
+        return []
+    test = moderated_test(pd.DataFrame(odds).median().to_numpy()[None], design.model)
+    if not (test.p[0] < _UNEVEN_P and abs(test.effect[0]) * np.ptp(design.values) > _UNEVEN_ODDS):
+        return []
+    cause = (
+        "conditions differ in sequencing depth, which can pass for changes in markers, and cannot "
+        "be allowed for in genes that are scaled or not normalised."
+    )
+    if layer:
+        return [Notice(f"The {cause}")]
+    raise InputError(
+        f"the {cause}",
+        "Give the counts of all genes, or of some beside a column total_counts, and leave "
+        "cofactor unset. For AnnData, name a layer of counts here, or X to go on regardless.",
+        setting="layer",
+    )
+
+
+def are_unnormalised(logs: Iterable[NDArray[np.floating]]) -> bool:
+    """Whether these are log(1 + x) of whole counts."""
+    counts = np.expm1(np.concatenate(list(logs)))
+    return bool(np.mean(abs(counts - np.rint(counts)) > 0.01) < 0.01 * np.mean(counts > 0))
 
 
 def _sparse(values: object) -> csr_array:
@@ -115,14 +233,11 @@ def marker_genes(sums: pd.DataFrame, detected: pd.DataFrame, cells: NDArray[np.i
     return list(dict.fromkeys(sums.columns[best.T.ravel()]))[:MOST_SCORED_WHOLE]
 
 
-def proportion_sums(logs: SortedMarker) -> Floats:
+def moments(marker: SortedMarker, *, unlogged: bool = True) -> Floats:
     """(3, groups): the number of cells, and the sums of a gene's proportions and their squares."""
-    values = np.nan_to_num(np.expm1(logs.values, dtype=np.float64), copy=False)
-    return np.array([logs.sizes, logs.sums(values), logs.sums(values**2)])
-
-
-def log_means(sums: Floats) -> Floats:
-    return np.log1p(ratio(sums[1], sums[0]))
+    values = marker.values.astype(np.float64)
+    values = np.nan_to_num(np.expm1(values) if unlogged else values, copy=False)
+    return np.array([marker.sizes, marker.sums(values), marker.sums(values**2)])
 
 
 def chance_of_mean(sums: Floats, groups: NDArray[np.bool_], others: NDArray[np.bool_]) -> Floats:

@@ -58,7 +58,7 @@ def _names(value: Any) -> Any:
     return tuple(dict.fromkeys(filter(None, names)))
 
 
-def _reference(value: Any) -> Any:
+def _populations(value: Any) -> Any:
     if _word(value) in ("auto", "none"):
         return _word(value)
     if not (names := _names(value)):
@@ -73,6 +73,7 @@ def _switch(value: Any) -> Any:
 
 
 Listed = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Populations = Annotated[Literal["auto", "none"] | tuple[str, ...], BeforeValidator(_populations)]
 Compensate = Literal["auto"] | bool
 Cofactor = float | Literal["none"]
 Renaming = Annotated[dict[str, str] | str, BeforeValidator(_renaming)]
@@ -101,6 +102,11 @@ class MemSettings(DesignSettings):
         description="The column of populations, or a file with one label for each cell. By "
         "default, the one column that is named like clusters or cell types.",
     )
+    unassigned: Populations = Field(
+        "auto",
+        description="The names of cells in no population, which are left out; or `none`. `auto` "
+        "takes -1, and FlowSOM's or DBSCAN's 0 where that is no cluster.",
+    )
     sample: str | None = Field(
         None,
         description="The column that says which sample each cell is from. Not needed if each "
@@ -118,8 +124,8 @@ class MemSettings(DesignSettings):
     )
     layer: str | None = Field(
         None,
-        description="For AnnData, a layer's name, `X` or `raw`. By default `X`, unless it holds "
-        "scaled genes and there is a `raw`.",
+        description="For AnnData, a layer's name, `X` or `raw`. By default `X` or, if it holds "
+        "scaled genes, their values before scaling.",
     )
     cofactor: Annotated[
         Cofactor | Literal["auto"] | dict[str, Cofactor], BeforeValidator(_cofactor)
@@ -134,12 +140,10 @@ class MemSettings(DesignSettings):
         description="Whether to apply an FCS file's spillover matrix. `auto` applies it unless "
         "the values are compensated already.",
     )
-    reference: Annotated[Literal["auto", "none"] | tuple[str, ...], BeforeValidator(_reference)] = (
-        Field(
-            "auto",
-            description="What each population is scored against: `auto` for all other cells, a "
-            "list of populations, or `none` for zero.",
-        )
+    reference: Populations = Field(
+        "auto",
+        description="What each population is scored against: `auto` for all other cells, a "
+        "list of populations, or `none` for zero.",
     )
     iqr_floor: Annotated[float | Literal["auto"] | None, BeforeValidator(_floor)] = Field(
         None,

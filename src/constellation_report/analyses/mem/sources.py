@@ -1,6 +1,7 @@
 """Reading one file of cells: its populations, its samples and the chosen markers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 
 from constellation_report.analyses.mem import channels as naming
 from constellation_report.analyses.mem.compensation import Compensation, compensate
-from constellation_report.analyses.mem.labelling import Labels
-from constellation_report.analyses.mem.rna import MOST_SCORED_WHOLE, Genes
+from constellation_report.analyses.mem.labelling import Labels, may_count_from_one
+from constellation_report.analyses.mem.rna import MOST_SCORED_WHOLE, Genes, unscaled
 from constellation_report.analyses.mem.settings import Cofactor, MemSettings
 from constellation_report.analyses.mem.transform import Instrument, MarkerSurvey
 from constellation_report.errors import InputError
@@ -28,6 +29,7 @@ from constellation_report.formats.cells import (
 from constellation_report.formats.fcs import Fcs, open_fcs
 from constellation_report.formats.h5ad import Annotated, read_h5ad
 from constellation_report.formats.lines import format_suffix, read_lines
+from constellation_report.formats.names import without_zero_decimals
 from constellation_report.formats.table import open_table
 from constellation_report.notices import Notice, notice_of
 from constellation_report.stats.rows import Floats
@@ -67,13 +69,7 @@ class CellOrigin:
         if isinstance(cells, pd.DataFrame):
             return CellFrame(cells)
         data = read_h5ad(cells) if isinstance(cells, Path) else cells
-        source = AnnotatedCells.of(data, layer or "X")
-        if not layer and "raw" in data.layers:
-            genes = Genes.of(source, range(len(source.layer.features)))
-            if genes and genes.scaled:
-                notice = Notice("X holds scaled genes, so the values of raw were used.")
-                return replace(AnnotatedCells.of(data, "raw"), notices=(notice,))
-        return source
+        return AnnotatedCells.of(data, layer) if layer else unscaled(data)
 
     @property
     def is_empty(self) -> bool:
@@ -111,6 +107,8 @@ class ReadingOrder:
     """Those that were chosen from too many, once all origins have been read."""
     compensated: bool = False
     """Whether other files have shown that the values are compensated already."""
+    zero_unassigned: bool = False
+    """Whether the cells of population 0 have shown that they are no cluster."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +121,9 @@ class CellPart:
     samples: pd.Categorical
     column: str | None
     """The column that named the populations."""
+    zero_in_doubt: bool
     unnamed_cells: int
+    unassigned: Counter[str]
     instrument: Instrument
     compensation: Compensation
     renamed: set[str]
@@ -135,6 +135,8 @@ class CellPart:
     """Those that the settings give."""
     embedding: tuple[str, NDArray[np.float32]] | None
     """Its kind, and (cells, 2) places."""
+    totals: Floats | None
+    """Each cell's total count, if its genes are scaled."""
     gene_sums: tuple[pd.DataFrame, pd.DataFrame] | None
     """In place of values, where there are too many genes to score: what `marker_genes` needs."""
 
@@ -171,13 +173,22 @@ def read_part(order: ReadingOrder, origin: CellOrigin) -> CellPart:
     found, columns = source.read(named, numbers)
     cells = len((found or columns)[0])
     own = pd.Categorical.from_codes(np.zeros(cells, np.int8), [origin.name])
-    populations = found[0] if found else origin.labels.of(source, cells) if origin.labels else own
+    populations, heading = own, ""
+    if column is not None:
+        populations, heading = found[0], channels[column].name
+    elif origin.labels:
+        labels = origin.labels.of(source, cells)
+        populations, heading = labels.array, str(labels.name)
     samples = own if origin.samples is None else origin.samples
-    kept = samples.notna() & populations.notna()
+    known = samples.notna() & populations.notna()
+    unassigned, in_doubt = _unassigned(populations.categories, heading, channels, order)
+    outside = known & populations.isin(unassigned)
+    kept = known & ~outside
     rows = slice(None) if kept.all() else kept
 
     counted = genes and genes.counted and settings.cofactor == "auto"
     factors = genes.factors(cells) if genes and counted else None
+    totals = genes.totals() if genes and genes.scaled else None
     values, sums, embedding = {}, None, None
     if genes and to_choose:
         sums = genes.sums(markers, populations, kept, factors)
@@ -190,7 +201,9 @@ def read_part(order: ReadingOrder, origin: CellOrigin) -> CellPart:
         populations=_without_unused(populations[rows]),
         samples=_without_unused(samples[rows]),
         column=None if column is None else channels[column].name,
-        unnamed_cells=int(samples.notna().sum() - kept.sum()),
+        zero_in_doubt=in_doubt,
+        unnamed_cells=int(samples.notna().sum() - known.sum()),
+        unassigned=+Counter(populations[outside].value_counts().to_dict()),
         instrument=replace(instrument, genes=bool(genes), normalised=bool(counted)),
         compensation=compensation,
         renamed=renamed,
@@ -199,6 +212,7 @@ def read_part(order: ReadingOrder, origin: CellOrigin) -> CellPart:
         surveys={name: MarkerSurvey.of(column) for name, column in values.items()},
         cofactors=_cofactors(channels, markers, settings),
         embedding=embedding,
+        totals=None if totals is None else totals[rows],
         gene_sums=sums,
     )
 
@@ -233,6 +247,23 @@ def _population(channels: Sequence[Channel], order: ReadingOrder, origin: CellOr
     if column is None and order.populations == "column" and not labels:
         raise naming.no_population(channels)
     return column
+
+
+def _unassigned(
+    names: Iterable[str], heading: str, channels: Sequence[Channel], order: ReadingOrder
+) -> tuple[Collection[str], bool]:
+    """The names of cells in no population, and whether a 0 may prove to be one of them."""
+    settings = order.settings
+    if settings.unassigned != "auto":
+        return () if settings.unassigned == "none" else settings.unassigned, False
+    # A name that other settings use is meant as a population.
+    meant = map(without_zero_decimals, (*order.renaming["populations"], *settings.reference))
+    codes = {"-1", "0"}.difference(meant)
+    in_doubt = "0" in codes and may_count_from_one(heading)
+    # Only FlowSOM for R saves each cell's place on its tree.
+    if not (in_doubt and (order.zero_unassigned or any(c.name == "FlowSOM_x" for c in channels))):
+        codes.discard("0")
+    return [name for name in names if without_zero_decimals(name) in codes], in_doubt
 
 
 def _normalised(counts: NDArray[np.floating], factors: Floats | None) -> NDArray[np.floating]:

@@ -276,6 +276,8 @@ def methods(result: Mem) -> str:
         f"{settings.label_fdr:g} (Benjamini and Hochberg 1995)." * tested,
         "Since a gene's median rises with sequencing depth, every test was repeated on its mean "
         "proportion of the cells' counts, and the weaker result was kept." * made.proportions,
+        "Each test between conditions was repeated on the gene's mean, and the weaker result was "
+        "kept." * bool(result.differences and made.rna and not made.proportions),
         "The similarity of two populations is 100 less 5 times the root mean square difference of "
         "their scores. In heatmaps, populations were clustered by their largest difference in a "
         "rounded score and markers by Euclidean distance, both with complete linkage.",

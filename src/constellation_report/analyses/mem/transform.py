@@ -229,21 +229,25 @@ class TransformEvidence:
     @property
     def is_raw_mass(self) -> bool:
         """A mass cytometer counts ions, and its software spreads each count over the unit below."""
-        if self.instrument.optical and not self.instrument.mass:
+        instrument, small = self.instrument, self.scale is ValueScale.TRANSFORMED
+        if instrument.optical and not instrument.mass:
             return False
+        if small and instrument.mass and self.reach > _TRANSFORMED_MASS_LIMIT:
+            return not all(marker.centred for marker in self.surveys.values())
         floors = [marker.least for marker in self.surveys.values() if marker.least < 0]
         if floors and self.share(-2, -1e-30) >= 0.05 and min(floors) > -2 and median(floors) < -0.8:
             evenly = self.share(-1, -0.75) > self.share(-0.25, -1e-30) / 2
-            return self.scale is ValueScale.RAW or (
-                evenly and min(floors) >= -1 and median(floors) < -0.9
-            )
-        if not self.instrument.mass:
+            return not small or (evenly and min(floors) > -1.25 and median(floors) < -0.93)
+        if not small:
+            return instrument.mass and (instrument.fcs or self.share(-np.inf, 1) >= 0.05)
+        # Counts of 1 lie evenly between 0 and 1, and those of 2 are fewer.
+        *ones, twos = (self.share(low, low + 0.2) for low in np.arange(6) / 5)
+        if self.least != 0 or max(ones) >= 1.4 * min(ones):
             return False
-        if self.scale is not ValueScale.TRANSFORMED:
-            return self.instrument.fcs or self.share(-np.inf, 1) >= 0.05
-        fifths = [self.share(low, low + 0.2) for low in np.arange(6) / 5]
-        stepped = max(fifths[:5]) < 1.4 * min(fifths[:5]) and fifths[5] < 0.8 * fifths[4]
-        return self.least == 0 and (self.reach > _TRANSFORMED_MASS_LIMIT or stepped)
+        # With no metal to go by, the step must be too sharp and sure for clipped noise.
+        is_many = min(ones) * sum(map(len, self.samples.values())) >= 100
+        is_sharp = is_many and self.zeros >= 0.05 and min(ones) - twos > 1.5 * np.ptp(ones)
+        return twos < 0.8 * ones[-1] and bool(instrument.mass or is_sharp)
 
     @property
     def is_rna(self) -> bool:
