@@ -197,7 +197,10 @@ def test_marker_that_pandas_kept_as_text_is_scored_or_its_word_is_named(cells):
         mem(written)
 
 
-def test_whole_numbers_among_measurements_are_pointed_out(cells):
-    (notice,) = mem(cells.assign(visit=np.resize([1, 2, 3], len(cells)))).notices
-    assert "only whole numbers" in notice.text
-    assert notice.items == ("visit",)
+def test_codes_among_measurements_are_no_markers_and_wide_whole_numbers_are_pointed_out(cells):
+    coded = cells.assign(visit=np.resize([1, 2, 3], len(cells)))
+    assert_frame_equal(mem(coded).scores, mem(cells).scores)
+    assert mem(coded).notices[0].items == ("visit",)
+    assert "visit" in mem(coded, markers=["CD3", "visit"]).markers
+    (notice,) = mem(cells.assign(spots=cells.index % 16)).notices
+    assert ("only whole numbers" in notice.text, notice.items) == (True, ("spots",))

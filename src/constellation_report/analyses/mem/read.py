@@ -48,6 +48,7 @@ MOST_SCORES = 100_000
 MOST_MEDIANS = 2_000_000
 LARGEST_VALUE = 1e30
 FEW_CELLS = 10
+_MOST_CODES = 100
 _MOST_PROBLEMS = 5
 _SOME_CELLS = 3_000
 _LEAST_OF_EACH = 30
@@ -148,8 +149,8 @@ def _read(study: CellStudy, workers: Workers) -> MemInputs:
             design = sampling.design(tuple(design.samples.difference(samples.names))) or design
             design = design.subset(design.samples.get_indexer(samples.names))
             notices += design.notices
-        if sampling and not settings.markers:
-            parts = _without_descriptions(parts)
+        if not settings.markers:
+            parts = _without_descriptions(parts, by_sample=bool(sampling))
         data, surveys = _evidence(parts, settings)
         _require_within_limits(populations, len(data.surveys), samples if design else None)
         problems = Problems()
@@ -300,10 +301,19 @@ def _populations(parts: Sequence[CellPart], renamed: Mapping[str, str]) -> Group
     return Grouping.of([part.populations for part in parts], renamed)
 
 
-def _without_descriptions(parts: list[CellPart]) -> list[CellPart]:
-    """A column that describes the samples would be found to differ between their conditions."""
+def _without_descriptions(parts: list[CellPart], *, by_sample: bool) -> list[CellPart]:
+    """Less columns of codes among measurements, and those with one value in each sample."""
     shared = [name for name in parts[0].values if all(name in part.values for part in parts)]
-    flat = tuple(name for name in shared if all(part.describes_samples(name) for part in parts))
+    surveys = {name: MarkerSurvey.combined([p.surveys[name] for p in parts]) for name in shared}
+    has_codes = (
+        2 * sum(m.whole for m in surveys.values()) < len(shared) and not parts[0].instrument.raw
+    )
+    flat = tuple(
+        name
+        for name, m in surveys.items()
+        if (has_codes and m.whole and 0 < m.most - m.least <= min(_MOST_CODES, m.cells / FEW_CELLS))
+        or (by_sample and all(part.describes_samples(name) for part in parts))
+    )
     if len(flat) in (0, len(shared)):
         return parts
     return [
