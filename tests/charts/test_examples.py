@@ -30,7 +30,8 @@ def test_a_chart_fits(name, visit, tmp_path):
         assert page.text_faults(f"#{key} svg") == [], key
 
 
-@pytest.mark.parametrize(("journal", "count"), [("default", 24), ("nature-single", 12)])
+@pytest.mark.parametrize("journal", ["default", "plos", "nature-single"])
+@pytest.mark.parametrize("count", [24, 48])
 def test_many_panels_with_long_titles_fit_a_page_in_legible_type(journal, count, visit, tmp_path):
     style = JOURNALS[journal].style
     for chart in many_panels(style, count):
@@ -39,7 +40,9 @@ def test_many_panels_with_long_titles_fit_a_page_in_legible_type(journal, count,
         assert width <= style.width + 1 and height <= TALLEST
         assert min(map(float, re.findall(r'font-size="([\d.]+)', svg))) >= style.smallest - 0.01
         (tmp_path / "chart.html").write_text(f'<meta charset="utf-8">{svg}', encoding="utf-8")
-        assert visit(tmp_path / "chart.html").text_faults() == []
+        shown = visit(tmp_path / "chart.html")
+        assert shown.text_faults() == []
+        assert len(set(shown.page.locator(".role-title-text").all_text_contents())) >= count
 
 
 @pytest.mark.parametrize("draw", [EXAMPLES["markers"], plots])

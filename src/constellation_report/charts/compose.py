@@ -9,12 +9,13 @@ import orjson
 
 from constellation_report.charts.chart import Chart
 from constellation_report.charts.keys import LEGEND_CHANNELS, Key, key_lines
-from constellation_report.charts.lettering import line_count, wrap
+from constellation_report.charts.lettering import line_count, titles_within, wrap
 from constellation_report.charts.plot import Axis, Plot, titled
 from constellation_report.charts.style import TALLEST, Style
 
 GAP_EMS = 1.2
 """Between plots that stand side by side."""
+_LOWEST_EMS = 2
 _APART = {"scale": dict.fromkeys(("x", "y", *LEGEND_CHANNELS), "independent")}
 
 
@@ -111,16 +112,19 @@ def draw_plots(
     if not style.interactive and len(panels) / across * 11 * em > TALLEST:
         across = plots_across(len(panels), style.width + gap, min(ems[0], 7) * em + axis + gap)
     width = int(min(ems[1] * em, (style.width + gap) / across - gap - axis - 4))
-    height = aspect * width
+    height, titles = aspect * width, [panel.title for panel in panels]
     if not style.interactive:
-        titles = (wrap(panel.title, width, em, bold=True) for panel in panels)
-        text = 4.25 * em + max(map(line_count, titles)) * style.line
-        each = (TALLEST - 10 * em) / math.ceil(len(panels) / across) - text
-        if each < 2 * em and style != style.shrunk:
-            return draw_plots(
-                panels, style.shrunk, description, ems=ems, aspect=aspect, keys=keys, **headings
-            )
-        height = min(height, max(each, 2 * em))
+        room = (TALLEST - 10 * em) / math.ceil(len(panels) / across) - 4.25 * em
+        title_lines = max(line_count(wrap(title, width, em, bold=True)) for title in titles)
+        if room - title_lines * style.line < _LOWEST_EMS * em:
+            if style != style.shrunk:
+                shape: dict[str, Any] = {"ems": ems, "aspect": aspect, "keys": keys}
+                return draw_plots(panels, style.shrunk, description, **shape, **headings)
+            title_lines = max(1, int((room - _LOWEST_EMS * em) / style.line))
+            titles = titles_within(titles, title_lines, width, em)
+        height = min(height, max(room - title_lines * style.line, _LOWEST_EMS * em))
     plots = [panel.plot(f"p{n}", style, width, round(height)) for n, panel in enumerate(panels)]
+    for plot, title in zip(plots, titles, strict=True):
+        plot.title = title
     lines = [plots[first : first + across] for first in range(0, len(plots), across)]
     return compose(lines, description, keys=[*(p.key for p in panels), *keys], **headings)

@@ -56,7 +56,9 @@ class Heatmap:
     ) -> None:
         """`square` makes cells as tall as wide. `missing` is the key's word for an empty cell."""
         self.layout = fitted(panels, style, square=square)
-        self.panels, self.missing = panels, missing
+        self._lacks_profiles = self.layout.narrow and any(panel.above for panel in panels)
+        self.panels = panels = self.layout.panels
+        self.missing = missing
         self.style, self.em = self.layout.style, self.layout.em
         self.count = self.layout.count
         self.named = self.layout.named
@@ -303,6 +305,8 @@ class Heatmap:
             yield Swatches([Swatch(m.label, _ON_CELLS, None, m.shape, self.em / 3) for m in marks])
         if any(np.isnan(panel.values).any() for panel in self.panels):
             yield Swatches.of({self.missing: COLOURS["missing"]}, shape="square")
+        if self._lacks_profiles:
+            yield "Profiles are left out for lack of room."
 
 
 def _scale_key(scale: ColourScale, panels: Sequence[Panel]) -> ColourScale:

@@ -8,7 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from constellation_report.charts.compose import GAP_EMS, plots_across
-from constellation_report.charts.lettering import line_count, shorten_apart, widest, wrap
+from constellation_report.charts.lettering import (
+    line_count,
+    shorten_apart,
+    titles_within,
+    widest,
+    wrap,
+)
 from constellation_report.charts.margins import (
     EDGE,
     Columns,
@@ -92,11 +98,8 @@ def fitted(panels: Sequence[Panel], style: Style, *, square: bool) -> "Layout":
 
 def _stripped(layout: "Layout", title_lines: int) -> list[Panel]:
     """Its panels with short titles, which no key repeats, and tick labels on the last line only."""
-    panels, width, em = layout.panels, layout.width, layout.em
-    titles = [panel.title for panel in panels]
-    room = title_lines * width
-    while max(line_count(wrap(title, width, em, bold=True)) for title in titles) > title_lines:
-        titles, room = shorten_apart([panel.title for panel in panels], room, em), room - em / 2
+    panels = layout.panels
+    titles = titles_within([panel.title for panel in panels], title_lines, layout.width, layout.em)
     stripped = []
     for n, (panel, title) in enumerate(zip(panels, titles, strict=True)):
         scale, columns = panel.scale, panel.columns

@@ -75,6 +75,14 @@ def shorten_apart(names: Sequence[str], width: float, size: float) -> list[str]:
     return [cut[name] for name in names]
 
 
+def titles_within(titles: Sequence[str], lines: int, width: float, size: float) -> list[str]:
+    """Shortened, and kept apart, until each wraps to at most this many bold lines."""
+    cut, room = list(titles), lines * width
+    while room > 0 and max(line_count(wrap(text, width, size, bold=True)) for text in cut) > lines:
+        cut, room = shorten_apart(titles, room, size), room - size / 2
+    return cut
+
+
 def widest(texts: Iterable[str], size: float, *, bold: bool = False) -> float:
     return max((text_width(text, size, bold=bold) for text in texts), default=0)
 

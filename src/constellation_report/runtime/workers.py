@@ -41,7 +41,7 @@ def _keep_nothing(key: str, compute: Callable[[], R]) -> R:
 class RecentResults:
     """Sharing between comparisons that run one after another, in bounded memory."""
 
-    KEPT = 8
+    KEPT = 12
 
     def __init__(self) -> None:
         self._results: dict[Hashable, Any] = {}
