@@ -9,7 +9,7 @@ from constellation_report.runtime.workers import Workers
 from constellation_report.stats.row_distances import Metric, Triangle
 from constellation_report.stats.rows import Floats, chunks
 
-_AT_HAND = 128
+_AT_HAND = 64
 Points = NDArray[np.float32]
 Labels = NDArray[np.intp]
 

@@ -12,7 +12,8 @@ from constellation_report.stats.rows import Floats, Indices, chunks
 OCCUPIED_ABOVE = 1e-6
 _BLOCK_ROWS = 128
 _STRIP = 4
-_BAND = 512
+_BAND = 256
+_TILE = 512
 
 Metric = Callable[[Indices, Indices], NDArray[np.floating]]
 """The distances from some rows to some others."""
@@ -64,7 +65,7 @@ class Triangle:
             own, later = rows[band], rows[band.start :]
             stored = self._fours[self._origins[band.start // _STRIP] + band.start :]
             strips = stored[: len(own) // _STRIP * len(later)].reshape(-1, len(later))
-            for piece in chunks(len(later), _BAND):
+            for piece in chunks(len(later), _TILE):
                 strips[:, piece] = metric(later[piece], own).view(strips.dtype).T
 
         list(workers.here.map(fill, chunks(self.width, _BAND)))
@@ -88,11 +89,13 @@ def euclidean(matrix: Floats, dtype: DTypeLike = float) -> Metric:
     columns. A pair that shares no column is as far apart as the farthest pair that does.
     """
     present = ~np.isnan(matrix)
+    terms = np.zeros((len(matrix), 2 + matrix.shape[1]))
     # Distances come from inner products, which lose digits far from the origin.
-    values = np.where(present, matrix - _typical_row(matrix, present), 0.0)
-    if not 1e-12 < np.abs(values).max(initial=0) < 1e12:
+    values = np.subtract(matrix, _typical_row(matrix, present), out=terms[:, 2:], where=present)
+    terms[:, 0], terms[:, 1] = 1, np.square(values).sum(axis=1)
+    if not 1e-12 < max(values.max(initial=0), -values.min(initial=0)) < 1e12:
         dtype = float  # The squares would leave the range of single precision.
-    squares, has_gaps = _squares(values, present), not present.all()
+    squares, has_gaps = _squares(terms, present), not present.all()
 
     @cache
     def farthest() -> float:
@@ -147,11 +150,12 @@ def _typical_row(matrix: Floats, present: NDArray[np.bool_]) -> Floats:
     return np.sort(matrix, axis=0)[middle, np.arange(matrix.shape[1])]
 
 
-def _squares(values: Floats, present: NDArray[np.bool_]) -> Metric:
-    """Squared distances, and NaN for rows that share no column. Missing cells hold 0."""
-    gappy, width = ~present.all(axis=1), values.shape[1]
-    lengths = np.square(values).sum(axis=1, keepdims=True)
-    terms = np.hstack([np.ones_like(lengths), lengths, values])
+def _squares(terms: Floats, present: NDArray[np.bool_]) -> Metric:
+    """Squared distances, and NaN for rows that share no column.
+
+    A row's terms are 1, its squared length, and its values with 0 for the missing.
+    """
+    gappy, width = ~present.all(axis=1), present.shape[1]
 
     def on_shared(rows: Indices, others: Indices) -> Floats:
         own, theirs = terms[rows, 2:], terms[others, 2:]
@@ -165,7 +169,9 @@ def _squares(values: Floats, present: NDArray[np.bool_]) -> Metric:
         ours, theirs = gappy[rows], gappy[others]
         if ours.mean() + theirs.mean() > 0.5:
             return on_shared(rows, others)
-        left = np.hstack([lengths[rows], np.ones((len(rows), 1)), -2 * terms[rows, 2:]])
+        left = terms[rows]
+        left[:, :2] = left[:, 1::-1]
+        left[:, 2:] *= -2
         block = left @ terms[others].T
         # A few rows with gaps, as at a chromosome's end, must not triple the cost of the rest.
         if ours.any():

@@ -65,7 +65,7 @@ from constellation_report.project.settings import validated
 from constellation_report.runtime.workers import Workers, open_workers
 from constellation_report.stats.ordering import link_rows
 from constellation_report.stats.row_distances import condensed
-from constellation_report.stats.rows import Floats
+from constellation_report.stats.rows import Floats, Indices
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 PairDistance = Callable[[Floats, Floats], float]
@@ -397,19 +397,23 @@ def _groups(groups: Any, scored: ScoredRows, targets: pd.DataFrame) -> tuple[Gro
 
 
 def _link(
-    metric: str | PairDistance, method: str | LinkFunction, workers: Workers, cells: NDArray
+    metric: str | PairDistance,
+    method: str | LinkFunction,
+    workers: Workers,
+    cells: NDArray,
+    rows: Indices,
 ) -> Floats:
     """As `link_cells`, but the distance or the method may be the user's own."""
     from scipy.cluster.hierarchy import is_valid_linkage
     from scipy.spatial.distance import pdist
 
-    size = len(cells)
+    size = len(rows)
     if not (isinstance(metric, str) and metric in METRICS):
-        distances = pdist(cells, metric)
+        distances = pdist(cells[rows], metric)
     elif isinstance(method, str):
-        return link_cells(metric, method, workers, cells)
+        return link_cells(metric, method, workers, cells, rows)
     else:
-        distances = condensed(METRICS[metric](cells), size, workers)
+        distances = condensed(METRICS[metric](cells[rows]), size, workers)
     if not (np.isfinite(distances) & (distances >= 0)).all():
         raise InputError(
             "it is negative or not a finite number for some pairs of rows.",

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from constellation_report.analyses.signal.conditions import compare
@@ -46,8 +47,8 @@ from constellation_report.stats.row_distances import (
 from constellation_report.stats.rows import Floats, Indices
 from constellation_report.stats.windows import Windows, enriched_scores
 
-Linker = Callable[[NDArray], Floats]
-"""From some rows' cells to their linkage matrix."""
+Linker = Callable[[NDArray, Indices], Floats]
+"""From the cells and some of their rows to those rows' linkage matrix."""
 METRICS: Mapping[str, Callable[..., Metric]] = {"euclidean": euclidean, "closeness": closeness}
 
 MOST_CLUSTERED = 20_000
@@ -258,7 +259,7 @@ def clustered_order(scored: ScoredRows, groups: Groups, distance: str, link: Lin
 def _cluster_all(
     cells: NDArray, weights: Floats, rows: Indices, link: Linker
 ) -> tuple[Indices, Tree, Indices]:
-    linkage = link(cells[rows]).copy()
+    linkage = link(cells, rows).copy()
     # Number the leaves in the order of the input, by which equal scores are ordered.
     nodes = np.concatenate([np.argsort(np.argsort(rows)), len(rows) + np.arange(len(linkage))])
     linkage[:, :2] = nodes[linkage[:, :2].astype(np.intp)]
@@ -277,14 +278,18 @@ def _cluster_bins(
         patterns /= patterns[:, -1:]
     central, bins = representatives(as_points(patterns), BINS)
     sizes = np.bincount(bins)
-    tree = reorder_tree(link(cells[rows[central]]), np.bincount(bins, weights[rows]) / sizes)
+    tree = reorder_tree(link(cells, rows[central]), np.bincount(bins, weights[rows]) / sizes)
     return rows[np.argsort(np.argsort(tree.order)[bins], kind="stable")], tree, sizes
 
 
-def link_cells(distance: str, method: str, workers: Workers, cells: NDArray) -> Floats:
+def link_cells(
+    distance: str, method: str, workers: Workers, cells: NDArray, rows: Indices
+) -> Floats:
     """With its first three arguments given, a `Linker`."""
-    size = len(cells)
+    size = len(rows)
     if method != "complete":
-        return link_rows(condensed(METRICS[distance](cells), size, workers), size, method)
-    metric = METRICS[distance](cells, np.float32 if size > _MOST_IN_DOUBLE else np.float64)
+        return link_rows(condensed(METRICS[distance](cells[rows]), size, workers), size, method)
+    metric = METRICS[distance](cells[rows], np.float32 if size > _MOST_IN_DOUBLE else np.float64)
+    # The distances are the peak of a build's memory, so the allocator first returns what is free.
+    pa.default_memory_pool().release_unused()
     return complete_linkage(metric, size, workers)
