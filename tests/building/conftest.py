@@ -6,6 +6,7 @@ import pytest
 
 from constellation_report.analyses.registry import ANALYSES
 from constellation_report.building import build as build_module
+from constellation_report.building import request
 from constellation_report.report import site, write
 from constellation_report.report.write import provenance
 
@@ -42,7 +43,7 @@ def quick_build(monkeypatch, tmp_path_factory, computed):
     monkeypatch.setenv("CONSTELLATION_REPORT_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setattr(write, "write_report", write_report)
     monkeypatch.setattr(site, "write_site", write_site)
-    monkeypatch.setattr(build_module, "program_fingerprint", lambda: "this program")
+    monkeypatch.setattr(request, "program_fingerprint", lambda: "this program")
     for analysis in ANALYSES:
         monkeypatch.setattr(type(analysis), "compute", compute)
         monkeypatch.setattr(type(analysis), "present", present)

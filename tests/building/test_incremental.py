@@ -5,8 +5,7 @@ import pytest
 
 from constellation_report import InputError
 from constellation_report.analyses.constellation.analysis import ConstellationAnalysis
-from constellation_report.building import build as build_module
-from constellation_report.building import plan
+from constellation_report.building import plan, request
 from constellation_report.resources import cache_folder
 from tests.projects import cls, contents, gct, gmt, study, write
 
@@ -113,7 +112,7 @@ def test_new_program_force_and_journal_each_build_everything(root, quick_build, 
     assert quick_build(root, journal="plos").built == ("a", "b")
     assert os.listdir(root / "site/a/tables") == ["plos.tsv"]  # noqa: PTH208
     assert quick_build(root).built == ("a", "b")
-    monkeypatch.setattr(build_module, "program_fingerprint", lambda: "the next release")
+    monkeypatch.setattr(request, "program_fingerprint", lambda: "the next release")
     assert quick_build(root).built == ("a", "b")
 
 

@@ -49,7 +49,7 @@ def test_letter_case_of_folders_and_settings_files_is_ignored(tmp_path):
     files = {"Data/x.gct": gct(), "GENE_SETS/h.gmt": gmt(), "Comparisons/a/y.cls": cls()}
     found = plan(write(tmp_path, files | {"Project.YAML": "title: T", "INDEX.md": "Hi"}))
     assert (found.title, found.text.strip(), len(found.comparisons)) == ("T", "Hi", 1)
-    assert found.sources == ("INDEX.md", "Project.YAML")
+    assert {file.name for file in found.folder.read} == {"INDEX.md", "Project.YAML"}
 
 
 def test_project_gives_defaults_key_by_key(root):

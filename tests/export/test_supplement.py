@@ -12,7 +12,7 @@ from constellation_report.building.build import build
 from constellation_report.building.plan import plan_project
 from constellation_report.export import supplement
 from constellation_report.export.rebuild import rebuild_files
-from constellation_report.export.supplement import number_contents
+from constellation_report.export.supplement import Contents
 from constellation_report.project.survey import Survey
 from tests.projects import write
 from tests.site_study import SETS, command, read_tsv, write_project
@@ -108,8 +108,8 @@ def test_settings_rebuild_the_same_reports(project, unpacked, tmp_path, monkeypa
             assert (outcome.site / name).read_bytes() == path.read_bytes(), name
 
     monkeypatch.setattr(supplement, "MOST_CELLS", 0)
-    tables = number_contents(outcome.comparisons).tables
-    book = openpyxl.load_workbook(io.BytesIO(supplement.supplement_workbook(tables)))
+    contents = Contents.of(outcome.comparisons)
+    book = openpyxl.load_workbook(io.BytesIO(supplement.supplement_workbook(contents)))
     assert book.sheetnames == ["Legend"]
     assert all((unpacked / row[3]).is_file() for row in list(book["Legend"].values)[1:])
 

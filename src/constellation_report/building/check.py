@@ -15,7 +15,6 @@ from constellation_report.errors import InputError, Problems, contained
 from constellation_report.formats.lines import format_suffix
 from constellation_report.notices import Notice
 from constellation_report.project.places import DATA_SUFFIXES, SITE, real
-from constellation_report.project.survey import Survey
 from constellation_report.runtime.workers import Workers, open_workers
 
 _REPORT_FILE = re.compile(r"figures/.+\.(svg|png|pdf|tif)|tables/.+\.(tsv|xlsx)|[^/]+\.(json|xlsx)")
@@ -49,7 +48,7 @@ def check_comparisons(plan: Plan) -> Iterator[Checked]:
 
 def broken_links(plan: Plan) -> list[Link]:
     """A report's figures and tables are taken on trust until it has been built."""
-    site = plan.root / SITE
+    site = plan.folder.root / SITE
     reports = [*plan.failures, *(one.name for one in plan.comparisons)]
     expected = {FRONT_PAGE, *plan.attachments, *(f"{name}/{FRONT_PAGE}" for name in reports)}
     for link in plan.links:
@@ -59,11 +58,10 @@ def broken_links(plan: Plan) -> list[Link]:
     return broken(plan.links, expected, site)
 
 
-def unused_files(plan: Plan, survey: Survey) -> list[Path]:
+def unused_files(plan: Plan) -> list[Path]:
     """Data files that lie among the inputs but that nothing reads: often a misspelt name."""
-    root = plan.root
-    used = [root / source for source in plan.sources]
-    used += [path for comparison in plan.comparisons for path in comparison.checksums]
+    root = plan.folder.root
+    used = [*plan.folder.read, *(path for one in plan.comparisons for path in one.checksums)]
     # A setting may reach a file by another route, such as `../../data`.
     read = set(map(real, used))
     places = [root, *(one.folder for one in plan.comparisons), *(path.parent for path in used)]
@@ -72,7 +70,7 @@ def unused_files(plan: Plan, survey: Survey) -> list[Path]:
     return [
         entry
         for folder in sorted(folders)
-        for entry in survey.entries(folder)
+        for entry in plan.folder.survey.entries(folder)
         if real(entry) not in read and entry.is_file() and format_suffix(entry) in DATA_SUFFIXES
     ]
 

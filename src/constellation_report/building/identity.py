@@ -6,6 +6,7 @@ site bears a mark of the folder that built it, and a study that has moved is kno
 
 import html
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from constellation_report.building.request import Request, last_receipt
 from constellation_report.building.site_folder import FRONT_PAGE
 from constellation_report.notices import examples
 from constellation_report.project.places import UNTITLED, real
@@ -93,6 +95,38 @@ class Identity:
         if title:
             return data or (names and self.title != UNTITLED)
         return data and names and (home is Home.GONE or earlier.title == UNTITLED)
+
+
+def is_marked_by_another(request: Request) -> bool:
+    return _mark_in(request) not in (None, _mark_for(request))
+
+
+def site_home(request: Request) -> Home:
+    """Where the project is that last built in the site."""
+    if (mark := _mark_in(request)) is None:
+        return Home.HERE if last_receipt(request) else Home.UNKNOWN
+    home = noted_home(f"{real(request.site.path)} {mark}", request.root)
+    return Home.HERE if home is Home.UNKNOWN and mark == _mark_for(request) else home
+
+
+def mark_site(request: Request) -> None:
+    if _mark_in(request) != (mark := _mark_for(request)):
+        request.site.manifest_file.with_name("owner").write_text(mark, "ascii")
+    # Other sites may lie the same way from their projects, so the site's place is added.
+    note_home(f"{real(request.site.path)} {mark}", request.root)
+
+
+def _mark_in(request: Request) -> str | None:
+    with suppress(FileNotFoundError):
+        return request.site.manifest_file.with_name("owner").read_text("ascii", "replace")
+    return None
+
+
+def _mark_for(request: Request) -> str:
+    """A checksum of the way from the site to the project, which holds if they move together."""
+    root, site = real(request.root), real(request.site.path)
+    way = Path(os.path.relpath(root, site)) if root.drive == site.drive else root
+    return digest(way.as_posix())
 
 
 def note_home(owner: str, root: Path) -> None:

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-
 from constellation_report.building.site_folder import FRONT_PAGE, is_report_name
 from constellation_report.errors import InputError
 from constellation_report.formats.lines import read_text
@@ -62,7 +60,7 @@ def find_links(folder: Folder, report: str = "") -> list[Link]:
         return []
     for written in dict.fromkeys(_local_paths(read_markdown(source))):
         target = posixpath.normpath(posixpath.join(report, written))
-        found = None if _ON_THIS_MACHINE.match(written) else folder.lookup.named(written)
+        found = None if _ON_THIS_MACHINE.match(written) else folder.named(written)
         file = found if found and found.is_file() else None
         copied = not report and file is not None and _may_be_copied(target, file, folder.root)
         links.append(Link(source, written, target, file, copied))
@@ -82,6 +80,8 @@ def broken(links: Sequence[Link], files: Collection[str], site: Path) -> list[Li
 
 
 def _local_paths(text: str) -> Iterator[str]:
+    from markdown_it import MarkdownIt
+
     parser = MarkdownIt("commonmark", {"html": False})
     parser.validateLink = lambda url: True  # type: ignore[method-assign]  # Also file: addresses.
     for block in parser.parse(text):

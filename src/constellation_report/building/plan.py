@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from constellation_report.analyses.interface import Analysis, Context
 from constellation_report.analyses.registry import ANALYSES
 from constellation_report.building.comparison import Comparison, Part
 from constellation_report.building.contrasts import expand
-from constellation_report.building.identity import Identity, Origin
 from constellation_report.building.links import Link, find_links
 from constellation_report.building.settings import (
     NOT_INHERITED,
@@ -44,63 +44,54 @@ from constellation_report.stats.natural_order import in_natural_order
 
 @dataclass(frozen=True)
 class Plan:
-    root: Path
-    title: str
-    authors: tuple[str, ...]
+    folder: Folder
+    settings: TopSettings
     text: str
-    credit: str
     links: tuple[Link, ...]
-    attachments: Mapping[str, Path]
-    """The files that the front page's text brings along, by their path in the site."""
-    front_fingerprint: str
     comparisons: tuple[Comparison, ...]
     failures: Mapping[str, Sequence[InputError]]
     """The problems of each folder that gave no comparisons because of them."""
-    sources: tuple[str, ...]
-    """The settings and Markdown files, relative to the project."""
     warnings: tuple[str, ...]
     anonymous: bool = False
 
     @property
-    def identity(self) -> Identity:
-        made_from = {c.name: frozenset(file.sha256 for file in c.inputs) for c in self.comparisons}
-        return Identity(self.title, {n: Origin(s, self.anonymous) for n, s in made_from.items()})
+    def title(self) -> str:
+        return self.settings.title or UNTITLED
+
+    @property
+    def attachments(self) -> dict[str, Path]:
+        """The files that the front page's text brings along, by their path in the site."""
+        return {link.target: link.file for link in self.links if link.file and link.copied}
+
+    @property
+    def front_fingerprint(self) -> str:
+        files = {name: self.folder.survey.checksum(file) for name, file in self.attachments.items()}
+        return digest(self.title, self.settings.authors, self.settings.credit, self.text, files)
 
 
 def plan_project(root: Path, survey: Survey, journal: str | None = None) -> Plan:
     """Read the settings and find the inputs. A problem in one folder does not stop the others."""
-    project = _read_project(Folder.of_project(root, survey), journal)
-    folder, settings = project.folder, project.settings
-    planned, failures = _plan_folders(project)
-    found = [comparison for comparisons in planned.values() for comparison in comparisons]
+    top = Folder.of_project(root, survey)
+    file = top.settings(PROJECT_SETTINGS)
+    preset = validated(TopSettings, {"journal": journal}).journal if journal is not None else None
+    with placed([file]):
+        # A newer format explains every other error, so it is reported alone.
+        validated(FormatSetting, {"format": file.values.get("format") or 1})
+        settings = validated(Settings, overlaid(Settings, {}, file.values))
+    planned, failures = _plan_folders(top, file, settings.expands)
+    found = [replace(one, journal=preset or one.journal) for one in chain(*planned.values())]
     failures |= _name_problems(found)
     sound = {one.name: one for one in found if one.source not in failures}
     if not sound and not failures:
         raise _nothing_to_build(root)
-    text = folder.markdown(FRONT_TEXT)
-    links = find_links(folder)
-    attachments = {link.target: link.file for link in links if link.file and link.copied}
+    text, links = top.markdown(FRONT_TEXT), find_links(top)
     # The comparisons of one folder share its notes, so any one of them will do.
     for one in {one.source: one for one in sound.values()}.values():
-        links += find_links(folder.at(one.folder), one.name)
-    attached = {name: survey.checksum(file) for name, file in attachments.items()}
-    plan = Plan(
-        root=root,
-        title=settings.title or UNTITLED,
-        authors=settings.authors,
-        text=text,
-        credit=settings.credit,
-        links=tuple(links),
-        attachments=attachments,
-        front_fingerprint=digest(settings.title, settings.authors, settings.credit, text, attached),
-        comparisons=tuple(sound[name] for name in in_order(sound)),
-        failures=failures,
-        sources=tuple(sorted(file.relative_to(root).as_posix() for file in folder.read)),
-        warnings=(
-            *(f"{name} is empty, so it is left out." for name in planned if not planned[name]),
-            *_outside_warnings(sound.values(), root),
-        ),
-    )
+        links += find_links(replace(top, own=one.folder), one.name)
+    comparisons = tuple(sound[name] for name in in_order(sound))
+    empty = (f"{name} is empty, so it is left out." for name in planned if not planned[name])
+    warnings = (*empty, *_outside_warnings(comparisons, root))
+    plan = Plan(top, settings, text, tuple(links), comparisons, failures, warnings)
     asked = settings.anonymize or any(one.context.anonymize for one in found)
     return anonymized(plan) if asked else plan
 
@@ -149,106 +140,81 @@ def narrowed(plan: Plan, names: Sequence[str], also: Collection[str] = ()) -> Pl
     )
 
 
-@dataclass(frozen=True)
-class _Project:
-    folder: Folder
-    file: SettingsFile
-    settings: TopSettings
-    journal: str | None
-
-
-def _read_project(folder: Folder, journal: str | None) -> _Project:
-    file = folder.settings(PROJECT_SETTINGS)
-    if journal is not None:
-        journal = validated(TopSettings, {"journal": journal}).journal
-    with placed([file]):
-        # A newer format explains every other error, so it is reported alone.
-        validated(FormatSetting, {"format": file.values.get("format") or 1})
-        settings = validated(Settings, overlaid(Settings, {}, file.values))
-    return _Project(folder, file, settings, journal)
-
-
 def _plan_folders(
-    project: _Project,
+    top: Folder, project: SettingsFile, expands: bool
 ) -> tuple[dict[str, list[Comparison]], dict[str, Sequence[InputError]]]:
     planned: dict[str, list[Comparison]] = {}
     failures: dict[str, Sequence[InputError]] = {}
-
-    def attempt(name: str, folder: Folder) -> None:
-        problems = Problems()
-        with problems.gather(), contained(folder.path):
-            planned[name] = _plan_folder(name, folder, project)
+    for folder in (*top.comparisons(), top):
+        if folder is top and not expands and (failures or any(planned.values())):
+            break
+        source, problems = PROJECT_SETTINGS if folder is top else folder.own.name, Problems()
+        with problems.gather(), contained(folder.own):
+            planned[source] = _plan_folder(source, folder, project)
         if problems.errors:
-            failures[name] = problems.errors
-
-    for folder in project.folder.comparisons():
-        attempt(folder.path.name, folder)
-    if project.settings.expands or not (failures or any(planned.values())):
-        attempt(PROJECT_SETTINGS, project.folder)
+            failures[source] = problems.errors
     return planned, failures
 
 
-def _plan_folder(source: str, folder: Folder, project: _Project) -> list[Comparison]:
+def _plan_folder(source: str, folder: Folder, project: SettingsFile) -> list[Comparison]:
     """The comparisons of one folder, which may be the project's own."""
-    in_root = folder is project.folder
-    own = folder.settings(COMPARISON_SETTINGS)
-    files = (project.file,) if in_root and not own.lines else (own, project.file)
-    inherited = {k: v for k, v in project.file.values.items() if in_root or k not in NOT_INHERITED}
+    in_root, own = folder.is_root, folder.settings(COMPARISON_SETTINGS)
+    files = (project,) if in_root and not own.lines else (own, project)
+    inherited = {k: v for k, v in project.values.items() if in_root or k not in NOT_INHERITED}
     with placed(files):
         settings = validated(Settings, overlaid(Settings, inherited, own.values))
     # The project's sections are only defaults, unless its folder is its one comparison.
     deciding = files if in_root and not settings.expands else (own,)
-    named = {key[0] for file in deciding for key in file.lines}
-    parts = _parts(folder, settings, named, files)
+    parts = _parts(folder, settings, {key[0] for file in deciding for key in file.lines}, files)
     if not parts:
-        if in_root or _is_empty(folder, own):
-            return []
-        raise _no_inputs(folder)
+        if not in_root:
+            _require_empty(folder, own)
+        return []
     comparison = Comparison(
         name=LONE_NAME if in_root else source,
         source=source,
         title=settings.title or (UNTITLED if in_root else source),
-        study=project.settings.title,
+        study=project.values.get("title") or "",
         authors=settings.authors,
         notes=folder.markdown(NOTES),
         credit=settings.credit,
-        journal=project.journal or settings.journal,
+        journal=settings.journal,
         context=Context(settings.organism, settings.anonymize),
         parts=parts,
-        checksums={path: folder.lookup.survey.checksum(path) for p in parts for path in p.paths},
-        seen_at=folder.lookup.survey.began,
+        checksums={path: folder.survey.checksum(path) for part in parts for path in part.paths},
+        seen_at=folder.survey.began,
         settings_files=files,
     )
     if not settings.expands:
         return [comparison]
-    whole = replace(comparison, name="", title="") if in_root else comparison
     with placed(files):
-        return expand(whole, settings)
+        return expand(replace(comparison, name="", title="") if in_root else comparison, settings)
 
 
 def _parts(
     folder: Folder, settings: TopSettings, named: set[str], files: Sequence[SettingsFile]
 ) -> tuple[Part, ...]:
     """The analyses that run here, each with its files. `named` are the keys in its settings."""
-    lookup, problems, parts = folder.lookup, Problems(), list[Part]()
     sections = {a: getattr(settings, a.name) or a.settings() for a in ANALYSES}
-    fed = [a for a in ANALYSES if _finds_data(a, lookup, sections[a])]
-    running = _switched_on(lookup, fed, named, settings.expands)
+    fed = [a for a in ANALYSES if _finds_data(a, folder, sections[a])]
+    running = _switched_on(folder, fed, named, settings.expands)
     # A file that may be one analysis's by-product starts another only if nothing else runs.
     if len(running) > 1:
-        meant = (a for a in running if a.name in named or not a.may_be_stray(lookup, sections[a]))
+        meant = (a for a in running if a.name in named or not a.may_be_stray(folder, sections[a]))
         running = list(meant) or running
-    # One with no data to run on may take another's results, so it is looked at last.
-    for analysis in sorted(ANALYSES, key=lambda a: not (a in fed and a in running)):
-        section, has_data = sections[analysis], analysis in fed and analysis in running
-        led = not has_data and any(part.gives_ranked_genes for part in parts)
+    leaders = [a for a in running if a in fed]
+    problems, parts = Problems(), list[Part]()
+    # One with no data to run on may take a leader's results, so it is looked at last.
+    for analysis in dict.fromkeys([*leaders, *ANALYSES]):
+        section = sections[analysis]
+        led = analysis not in leaders and any(part.gives_ranked_genes for part in parts)
         with problems.gather(), placed(files, analysis.name):
-            if led and (found := analysis.locate_for_ranked(lookup, section)):
+            if led and (found := analysis.locate_for_ranked(folder, section)):
                 parts.append(Part(analysis.name, section, found, follows=True))
             elif analysis in running:
-                parts.append(Part(analysis.name, section, analysis.locate(lookup, section)))
+                parts.append(Part(analysis.name, section, analysis.locate(folder, section)))
             elif settings.expands and analysis in fed:
-                parts += _if_in_sheet(analysis, lookup, section)
+                parts += _if_in_sheet(analysis, folder, section)
     for path in dict.fromkeys(path for part in parts for path in part.paths):
         with problems.gather():
             admit_input(path, folder.root)
@@ -294,20 +260,18 @@ def _if_in_sheet(
     return []
 
 
-def _is_empty(folder: Folder, settings: SettingsFile) -> bool:
-    """Whether it holds no more than the starter's commented settings."""
-    only_settings = all(entry == settings.path for entry in folder.entries())
-    return folder.path.is_dir() and only_settings and not settings.lines
-
-
-def _no_inputs(folder: Folder) -> InputError:
-    held = examples(entry.name for entry in folder.entries()) or "nothing"
+def _require_empty(folder: Folder, settings: SettingsFile) -> None:
+    """One with no inputs may hold no more than the starter's commented settings."""
+    entries = folder.survey.entries(folder.own)
+    if folder.own.is_dir() and set(entries) <= {settings.path} and not settings.lines:
+        return
+    held = examples(entry.name for entry in entries) or "nothing"
     sections = " or ".join(f"`{analysis.name}:`" for analysis in ANALYSES)
-    return InputError(
+    raise InputError(
         f"no file here is named like an input (it holds {held}).",
         "Give the inputs their usual names, such as counts.csv and samples.csv, or add "
         f"{sections} to {COMPARISON_SETTINGS} and name them there.",
-        path=folder.path,
+        path=folder.own,
     )
 
 

@@ -1,4 +1,4 @@
-"""What the user asked a build to do, and a receipt which proves that it is done already.
+"""What a build is asked and what it answers, and a receipt which proves that it is done already.
 
 Checking a receipt takes no reading of settings or sample sheets, and so no loading of pydantic or
 pandas. It is full of local paths, so it lies in the user's cache and not in the site.
@@ -7,14 +7,18 @@ pandas. It is full of local paths, so it lies in the user's cache and not in the
 import json
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+from constellation_report.analyses.interface import BuiltComparison
 from constellation_report.building.site_folder import SiteFolder
-from constellation_report.project.places import real
+from constellation_report.errors import InputError
+from constellation_report.project.places import project_root, real, site_path
 from constellation_report.project.survey import Survey
 from constellation_report.resources import cache_folder
-from constellation_report.runtime.program import digest
+from constellation_report.runtime.program import digest, program_fingerprint
 
 
 @dataclass(frozen=True)
@@ -30,48 +34,73 @@ class Request:
     scheduler: str | None = None
     replace: bool = False
 
+    @cached_property
+    def root(self) -> Path:
+        return project_root(self.path)
+
+    @cached_property
+    def site(self) -> SiteFolder:
+        return SiteFolder(site_path(self.root, self.out))
+
+    @cached_property
+    def program(self) -> str:
+        return program_fingerprint()
+
 
 @dataclass(frozen=True)
-class Receipt:
-    request: str
-    """A fingerprint of the program and of the options that change its output."""
-    site: str
-    """The site's stamp."""
-    survey: Survey
+class Outcome:
+    """What a build did, and what the site holds now."""
+
+    site: Path
+    comparisons: tuple[BuiltComparison, ...]
+    """Every report in the site, in the order of the front page."""
     warnings: tuple[str, ...]
+    built: tuple[str, ...] = ()
+    unchanged: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+    problems: tuple[InputError, ...] = ()
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """By their path in the site, the files that builds wrote: never a stray one beside them."""
+        return {name: self.site / name for name in SiteFolder(self.site).files()}
 
 
-def keep_receipt(receipt: Receipt, root: Path, site: SiteFolder) -> None:
-    file = _file(root, site)
+def keep_receipt(request: Request, survey: Survey, outcome: Outcome) -> None:
+    receipt = {
+        "request": digest(request.program, request.journal),
+        "site": request.site.stamp(),
+        "survey": vars(survey),
+        "warnings": outcome.warnings,
+    }
     with suppress(OSError):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(asdict(receipt)), "ascii")
+        _file(request).parent.mkdir(parents=True, exist_ok=True)
+        _file(request).write_text(json.dumps(receipt), "ascii")
 
 
-def valid_receipt(request: str, root: Path, site: SiteFolder) -> Receipt | None:
-    """The last build's receipt, if the same build now would change nothing."""
-    try:
-        record = json.loads(_file(root, site).read_text("ascii"))
-        # The request comes first: another release's receipt may have other fields.
-        if record.get("request") != request or record["site"] != site.stamp():
-            return None
-    except (OSError, ValueError):
+def last_receipt(request: Request) -> dict[str, Any]:
+    """This project's, of any release, if the site is still as that build left it."""
+    with suppress(OSError, ValueError, KeyError):
+        receipt = json.loads(_file(request).read_text("ascii"))
+        if receipt["site"] == request.site.stamp():
+            return receipt
+    return {}
+
+
+def done_already(request: Request) -> Outcome | None:
+    """The outcome of a build that would change nothing, if the last receipt proves that."""
+    receipt = {} if request.force or request.only else last_receipt(request)
+    if receipt.get("request") != digest(request.program, request.journal):
         return None
-    survey, warnings = Survey(**record["survey"]), tuple(record["warnings"])
-    receipt = Receipt(request, record["site"], survey, warnings)
-    manifest = site.manifest()
-    entries = (manifest.front, *manifest.reports.values())
-    settled = all(entry.fingerprint for entry in entries)
-    return receipt if settled and survey.still_holds() else None
+    site, manifest = request.site.path, request.site.manifest()
+    settled = all(entry.fingerprint for entry in (manifest.front, *manifest.reports.values()))
+    if not (settled and Survey(**receipt["survey"]).still_holds()):
+        return None
+    warnings = tuple(receipt["warnings"])
+    return Outcome(site, manifest.listed(site), warnings, unchanged=tuple(manifest.reports))
 
 
-def last_built(root: Path, site: SiteFolder) -> bool:
-    """Whether a receipt, of any release, shows that the site is as this folder's build left it."""
-    try:
-        return bool(json.loads(_file(root, site).read_text("ascii"))["site"] == site.stamp())
-    except (OSError, ValueError, KeyError):
-        return False
-
-
-def _file(root: Path, site: SiteFolder) -> Path:
-    return cache_folder() / "receipts" / digest(str(root.absolute()), str(real(site.path)))
+def _file(request: Request) -> Path:
+    project, site = request.root.absolute(), real(request.site.path)
+    return cache_folder() / "receipts" / digest(str(project), str(site))

@@ -7,13 +7,14 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 
 from constellation_report import atomic
+from constellation_report.analyses.interface import BuiltComparison
 from constellation_report.errors import InputError
 from constellation_report.notices import examples
-from constellation_report.project.places import real
 from constellation_report.project.survey import checksum, sha256
 from constellation_report.runtime.program import digest
 from constellation_report.runtime.progress import Progress
@@ -51,8 +52,11 @@ class Manifest:
         entries = (self.front, *self.reports.values())
         return {*self.unsettled, *(name for entry in entries for name in entry.files)}
 
+    def listed(self, site: Path) -> tuple[BuiltComparison, ...]:
+        return tuple(BuiltComparison(n, one.title, site / n) for n, one in self.reports.items())
+
     def dumps(self) -> str:
-        return json.dumps(asdict(self), indent=1) + "\n"
+        return json.dumps(self, default=vars, indent=1) + "\n"
 
     @classmethod
     def loads(cls, text: str) -> "Manifest":
@@ -64,7 +68,7 @@ class Manifest:
                 {name: _entry(entry) for name, entry in record["reports"].items()},
                 tuple(record["unsettled"]),
             )
-            names = [part for name in manifest.files for part in name.split("/")]
+            names = {part for name in manifest.files for part in name.split("/")}
             sound = all(map(_is_plain, names)) and all(map(is_report_name, manifest.reports))
         except (AttributeError, KeyError, TypeError, RecursionError) as error:
             raise ValueError("not a manifest") from error
@@ -123,24 +127,6 @@ class SiteFolder:
     def read(self, name: str) -> str:
         return (self.path / name).read_text("utf-8")
 
-    @property
-    def owner(self) -> str | None:
-        """The mark of the project that last built here. Release 0.2 left none."""
-        with suppress(FileNotFoundError):
-            return self.manifest_file.with_name("owner").read_text("ascii", "replace")
-        return None
-
-    def set_owner(self, root: Path) -> None:
-        if self.owner != self.mark_of(root):
-            self.manifest_file.with_name("owner").write_text(self.mark_of(root), "ascii")
-
-    def mark_of(self, root: Path) -> str:
-        """A checksum of the way from here to a project, which holds if the two move together."""
-        way = real(root)
-        if way.drive == real(self.path).drive:
-            way = Path(os.path.relpath(way, real(self.path)))
-        return digest(way.as_posix())
-
     def has_all(self, entry: Written) -> bool:
         return all((self.path / name).is_file() for name in entry.files)
 
@@ -155,7 +141,8 @@ class SiteFolder:
 
     def stamp(self) -> str:
         """Changes when one of our files is touched, and takes no reading of them to tell."""
-        files = [self.manifest_file, *(self.path / name for name in sorted(self.manifest().files))]
+        names = sorted(self.manifest().files)
+        files = [self.manifest_file, *(f"{self.path}/{name}" for name in names)]
         return digest([(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.lstat, files)])
 
     @contextmanager
@@ -180,15 +167,13 @@ class SiteFolder:
 
     def require_room(self, names: Iterable[str], manifest: Manifest) -> None:
         """Refuse to write these files over anything that a build did not write."""
-        names, ours = list(names), manifest.files
+        names, ours = list(names), _by_folded(manifest.files)
         self._refuse_links(names)
-        identities = {self._identity(name) for name in ours}
         foreign = [
             name
             for name in names
             if os.path.lexists(self.path / name)
-            # Where letter case is ignored, a renamed report finds its own old files in the way.
-            and ((self.path / name).is_dir() or self._identity(name) not in identities)
+            and ((self.path / name).is_dir() or not self._is_among(name, ours))
         ] + [
             folder
             for folder in _folders(names)
@@ -222,8 +207,9 @@ class SiteFolder:
 
     def _switch(self, staging: Path, before: Manifest, after: Manifest) -> None:
         (staging / "during").replace(self.manifest_file)
+        ours = before.files | _folders(before.files)
         for entry in sorted((staging / "site").iterdir(), key=lambda e: e.name == FRONT_PAGE):
-            self._put(entry, self.path / entry.name, before.files)
+            self._put(entry, self.path / entry.name, ours)
         self._delete(before.files - after.files, after.files)
         (staging / "after").replace(self.manifest_file)
 
@@ -245,25 +231,27 @@ class SiteFolder:
             new.replace(old)
             return
         held = {entry.relative_to(self.path).as_posix() for entry in old.rglob("*")}
-        if not (held <= ours | _folders(ours) and atomic.exchange(new, old)):
+        if not (held <= ours and atomic.exchange(new, old)):
             for entry in list(new.iterdir()):
                 self._put(entry, old / entry.name, ours)
 
     def _delete(self, names: set[str], kept: set[str]) -> None:
-        in_use = {self._identity(name) for name in kept}
+        in_use = _by_folded(kept)
         names = {name for name in names if not self._links([name])}
         for name in names:
-            if (self.path / name).is_file() and self._identity(name) not in in_use:
+            if (self.path / name).is_file() and not self._is_among(name, in_use):
                 (self.path / name).unlink()
         for folder in sorted(_folders(names), reverse=True):
             with suppress(OSError):  # It holds something else.
                 (self.path / folder).rmdir()
 
-    def _identity(self, name: str) -> tuple[int, int, str] | None:
-        with suppress(OSError):
-            status = os.lstat(self.path / name)
-            return status.st_dev, status.st_ino, name.casefold()
-        return None
+    def _is_among(self, name: str, files: Mapping[str, list[str]]) -> bool:
+        """Where letter case is ignored, a renamed report's files are its old ones."""
+        for other in files.get(name.casefold(), ()):
+            with suppress(OSError):
+                if os.path.samestat(os.lstat(self.path / name), os.lstat(self.path / other)):
+                    return True
+        return False
 
     def _links(self, names: Iterable[str]) -> list[str]:
         names = set(names)
@@ -291,6 +279,10 @@ def checksums(folder: Path, names: Iterable[str]) -> dict[str, str]:
 def _summed(file: Path, summing: Callable[[Path], str]) -> str:
     """A PDF's fonts come in a new order at each drawing, and the manifest must be repeatable."""
     return f"{file.stat().st_size} bytes" if file.suffix == ".pdf" else summing(file)
+
+
+def _by_folded(names: Iterable[str]) -> dict[str, list[str]]:
+    return {key: list(same) for key, same in groupby(sorted(names, key=str.casefold), str.casefold)}
 
 
 def _folders(names: Iterable[str]) -> set[str]:

@@ -2,18 +2,26 @@
 
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from constellation_report.analyses.interface import BuiltComparison, Reported
 from constellation_report.analyses.registry import ANALYSES
+from constellation_report.analyses.section import Section
 from constellation_report.atomic import scratch_folder
 from constellation_report.building.comparison import Comparison, overview_results
 from constellation_report.building.drafting import draft_reports
-from constellation_report.building.identity import Home, Identity, Origin, note_home, noted_home
+from constellation_report.building.identity import (
+    Identity,
+    Origin,
+    is_marked_by_another,
+    mark_site,
+    site_home,
+)
 from constellation_report.building.links import broken
 from constellation_report.building.plan import Plan, anonymized, in_order, narrowed
-from constellation_report.building.request import Request, last_built
+from constellation_report.building.request import Outcome, Request, keep_receipt, last_receipt
 from constellation_report.building.result_cache import ResultCache
 from constellation_report.building.site_folder import (
     FRONT_PAGE,
@@ -32,63 +40,46 @@ from constellation_report.runtime.program import digest
 from constellation_report.runtime.progress import Progress
 
 
-@dataclass(frozen=True)
-class Changes:
-    built: tuple[str, ...]
-    unchanged: tuple[str, ...]
-    removed: tuple[str, ...]
-    failures: Mapping[str, Sequence[InputError]]
-    warnings: tuple[str, ...]
-
-
-def update_site(
-    site: SiteFolder, whole: Plan, request: Request, program: str, progress: Progress
-) -> Changes:
+def update_site(whole: Plan, request: Request, progress: Progress) -> Outcome:
     """Draft all that changed in a folder elsewhere, and only then touch the site."""
-    before = site.manifest()
-    own = before.reports if _is_own(site, before, whole, request, program) else {}
-    whole, misfits = _settle_anonymity(site, own, whole)
-    plan = narrowed(whole, request.only, also=misfits)
-    unchanged = tuple(
-        one.name
-        for one in plan.comparisons
-        if not request.force and _is_current(site, own.get(one.name), _fingerprint(one, program))
-    )
-    cache = ResultCache.open(program, plan.root, site.path, reuse=not request.force)
-    stale = [replace(one, cache=cache) for one in plan.comparisons if one.name not in unchanged]
-    site.require_room([FRONT_PAGE, *(f"{one.name}/{FRONT_PAGE}" for one in stale)], before)
-    with scratch_folder() as drafts, writing_in(drafts):
-        failures = draft_reports(stale, drafts, request, progress)
-        cache.trim()
-        built = {
-            one.name: _written(one, drafts, program) for one in stale if one.name not in failures
-        }
-        after, current = before, {*built, *unchanged}
+    site = request.site
+    with site.locked(progress), scratch_folder() as drafts, writing_in(drafts):
+        before = after = site.manifest()
+        own = before.reports if _is_own(before, whole, request) else {}
+        whole, misfits = _settle_anonymity(site, own, whole)
+        plan = narrowed(whole, request.only, also=misfits)
+        unchanged = _unchanged(plan, own, request)
+        stale = [one for one in plan.comparisons if one.name not in unchanged]
+        site.require_room([FRONT_PAGE, *(f"{one.name}/{FRONT_PAGE}" for one in stale)], before)
+        built, failures = _draft(stale, drafts, request, progress)
         # A project in which nothing works is more likely damaged than emptied on purpose.
-        if current:
+        if current := {*built, *unchanged}:
             fitting = {name: report for name, report in own.items() if name not in misfits}
-            reports = _kept(site, fitting, plan, keep_all=bool(request.only)) | built
-            reports = {name: reports[name] for name in in_order(reports)}
-            front, wanted = before.front, digest(program, plan.front_fingerprint, reports)
-            if built or not _is_current(site, front, wanted):
-                front = Written(wanted, _draft_front_page(plan, reports, site, drafts, progress))
-            after = Manifest(front, reports)
+            reports = _kept(fitting, plan, request) | built
+            after = Manifest(before.front, {name: reports[name] for name in in_order(reports)})
+            after = replace(after, front=_front(plan, after, drafts, request, progress))
             with writing_in(site.path):
                 if after != before or any(drafts.iterdir()):
                     site.install(drafts, before, after)
-                site.set_owner(plan.root)
-            note_home(_owner(site), plan.root)
-    return Changes(
-        built=tuple(built),
-        unchanged=unchanged,
-        removed=tuple(name for name in before.reports if name not in after.reports),
-        failures={**plan.failures, **failures},
-        warnings=(
-            *plan.warnings,
-            *_anonymity_warnings(misfits, built, after, request),
-            *(_site_warnings(site, plan, after, current) if current else ()),
-        ),
-    )
+                mark_site(request)
+        failures = {**plan.failures, **failures}
+        outcome = Outcome(
+            site=site.path,
+            comparisons=after.listed(site.path),
+            warnings=(
+                *plan.warnings,
+                *_anonymity_warnings(misfits, built, after, request),
+                *(_site_warnings(site, plan, after, current) if current else ()),
+            ),
+            built=tuple(built),
+            unchanged=tuple(unchanged),
+            removed=tuple(name for name in before.reports if name not in after.reports),
+            failed=tuple(failures),
+            problems=tuple(chain(*failures.values())),
+        )
+        if not (failures or request.only):
+            keep_receipt(request, plan.folder.survey, outcome)
+    return outcome
 
 
 def _settle_anonymity(
@@ -104,15 +95,16 @@ def _settle_anonymity(
     return plan, [name for name in reports if (name in anonymous) != plan.anonymous]
 
 
-def _is_own(site: SiteFolder, before: Manifest, plan: Plan, request: Request, program: str) -> bool:
+def _is_own(before: Manifest, plan: Plan, request: Request) -> bool:
     """Whether the site's reports are this study's. Another's may go only on request."""
-    is_inside = real(site.path).is_relative_to(real(plan.root))
-    if not before.front.files or (is_inside and site.owner in (None, site.mark_of(plan.root))):
+    is_inside = real(request.site.path).is_relative_to(real(request.root))
+    if not before.front.files or (is_inside and not is_marked_by_another(request)):
         return True
-    earlier = Identity.read(before.reports, site.read)
-    wanted = {one.name: _fingerprint(one, program) for one in plan.comparisons}
+    earlier = Identity.read(before.reports, request.site.read)
+    origins = {c.name: Origin(frozenset(f.sha256 for f in c.inputs)) for c in plan.comparisons}
+    wanted = {one.name: _fingerprint(one, request) for one in plan.comparisons}
     repeats = all(report.fingerprint == wanted.get(n) for n, report in before.reports.items())
-    if plan.identity.continues(earlier, _home(site, plan.root), repeats=repeats):
+    if Identity(plan.title, origins).continues(earlier, site_home(request), repeats=repeats):
         return True
     # A project that fails as a whole gives nothing to know it by, and changes nothing.
     if request.replace or not plan.comparisons:
@@ -121,49 +113,59 @@ def _is_own(site: SiteFolder, before: Manifest, plan: Plan, request: Request, pr
         f"this folder holds the reports of another study: {earlier}.",
         "To keep both, give this one a folder of its own with --out. To replace those reports, "
         "or if they are this study's after all, add --replace.",
-        path=site.path,
+        path=request.site.path,
     )
 
 
-def _home(site: SiteFolder, root: Path) -> Home:
-    if site.owner is None:
-        return Home.HERE if last_built(root, site) else Home.UNKNOWN
-    home = noted_home(_owner(site), root)
-    return Home.HERE if home is Home.UNKNOWN and site.owner == site.mark_of(root) else home
+def _fingerprint(comparison: Comparison, request: Request) -> str:
+    return digest(request.program, comparison.source, comparison.fingerprint)
 
 
-def _owner(site: SiteFolder) -> str:
-    """The mark is of a relative path, which other sites may share, so the site's place is added."""
-    return f"{real(site.path)} {site.owner}"
+def _unchanged(plan: Plan, earlier: Mapping[str, Written], request: Request) -> list[str]:
+    """The comparisons whose reports are whole, and made from what they would be made from now."""
+    if request.force:
+        return []
+    untouched = bool(last_receipt(request))
+    return [
+        one.name
+        for one in plan.comparisons
+        if (report := earlier.get(one.name))
+        and report.fingerprint == _fingerprint(one, request)
+        and (untouched or request.site.is_whole(report))
+    ]
 
 
-def _fingerprint(comparison: Comparison, program: str) -> str:
-    return digest(program, comparison.source, comparison.fingerprint)
-
-
-def _is_current(site: SiteFolder, written: Written | None, wanted: str) -> bool:
-    return written is not None and written.fingerprint == wanted and site.is_whole(written)
-
-
-def _written(comparison: Comparison, drafts: Path, program: str) -> Written:
-    return Written(
-        fingerprint=_fingerprint(comparison, program) if comparison.is_steady() else "",
-        files=checksums(drafts, names_in(drafts, comparison.name)),
-        title=comparison.title,
-        source=comparison.source,
-        analyses=tuple(part.name for part in comparison.parts),
+def _draft(
+    stale: Sequence[Comparison], drafts: Path, request: Request, progress: Progress
+) -> tuple[dict[str, Written], Mapping[str, Sequence[InputError]]]:
+    """The reports that are now among the drafts, and the problems of the others."""
+    cache = ResultCache.open(
+        request.program, request.root, request.site.path, reuse=not request.force
     )
+    failures = draft_reports([replace(c, cache=cache) for c in stale], drafts, request, progress)
+    cache.trim()
+    built = {
+        one.name: Written(
+            fingerprint=_fingerprint(one, request) if one.is_steady() else "",
+            files=checksums(drafts, names_in(drafts, one.name)),
+            title=one.title,
+            source=one.source,
+            analyses=tuple(part.name for part in one.parts),
+        )
+        for one in stale
+        if one.name not in failures
+    }
+    return built, failures
 
 
-def _kept(
-    site: SiteFolder, earlier: Mapping[str, Written], plan: Plan, *, keep_all: bool
-) -> dict[str, Written]:
+def _kept(earlier: Mapping[str, Written], plan: Plan, request: Request) -> dict[str, Written]:
     """The earlier reports that stay unless they are replaced: a failure keeps its last good one."""
     names = {comparison.name for comparison in plan.comparisons}
     return {
         name: report
         for name, report in earlier.items()
-        if (keep_all or name in names or report.source in plan.failures) and site.has_all(report)
+        if (request.only or name in names or report.source in plan.failures)
+        and request.site.has_all(report)
     }
 
 
@@ -192,35 +194,38 @@ def _site_warnings(
         yield str(link.problem(manifest.files))
 
 
-def _draft_front_page(
-    plan: Plan, reports: Mapping[str, Written], site: SiteFolder, drafts: Path, progress: Progress
-) -> Mapping[str, str]:
+def _front(
+    plan: Plan, manifest: Manifest, drafts: Path, request: Request, progress: Progress
+) -> Written:
+    """The front page for the manifest's reports: the one that is there, or else a new draft."""
+    site, front = request.site, manifest.front
+    wanted = digest(request.program, plan.front_fingerprint, manifest.reports)
+    if front.fingerprint == wanted and site.is_whole(front) and not any(drafts.iterdir()):
+        return front
     from constellation_report.report.site import Study, write_site
 
-    listed = [
-        BuiltComparison(name, one.title, (drafts if (drafts / name).is_dir() else site.path) / name)
-        for name, one in reports.items()
-    ]
-    results = [(one, overview_results(one.folder)) for one in listed]
-    groups = (
-        [Reported(one.name, one.title, r[a.name]) for one, r in results if a.name in r]
-        for a in ANALYSES
+    listed = tuple(
+        replace(one, folder=drafts / one.name) if (drafts / one.name).is_dir() else one
+        for one in manifest.listed(site.path)
     )
     progress("Writing the front page", 0, 1)
     with contained(site.path / FRONT_PAGE), one_blas_thread():
-        overviews = (a.overview(group) for a, group in zip(ANALYSES, groups, strict=True) if group)
-        study = Study(
-            plan.title,
-            tuple(listed),
-            tuple(filter(None, overviews)),
-            plan.authors,
-            plan.text,
-            plan.credit,
-        )
+        overviews, authors = tuple(_overviews(listed)), plan.settings.authors
+        study = Study(plan.title, listed, overviews, authors, plan.text, plan.settings.credit)
         write_site(study, drafts)
     progress("Writing the front page", 1, 1)
-    own = [file.name for file in drafts.iterdir() if file.is_file()]
-    return checksums(drafts, [*sorted(own), *_draft_attachments(plan, reports, drafts)])
+    own = sorted(file.name for file in drafts.iterdir() if file.is_file())
+    attached = _draft_attachments(plan, manifest.reports, drafts)
+    return Written(wanted, checksums(drafts, [*own, *attached]))
+
+
+def _overviews(comparisons: Sequence[BuiltComparison]) -> Iterator[Section]:
+    results = [(one, overview_results(one.folder)) for one in comparisons]
+    for analysis in ANALYSES:
+        name = analysis.name
+        group = [Reported(one.name, one.title, each[name]) for one, each in results if name in each]
+        if group and (section := analysis.overview(group)):
+            yield section
 
 
 def _draft_attachments(plan: Plan, reports: Mapping[str, Written], drafts: Path) -> Iterator[str]:

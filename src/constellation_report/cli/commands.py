@@ -22,7 +22,7 @@ from constellation_report.cli.output import (
 from constellation_report.errors import InputError, Problems
 from constellation_report.notices import count, examples
 from constellation_report.project import starter
-from constellation_report.project.places import project_root, site_path
+from constellation_report.project.places import project_root
 from constellation_report.runtime.progress import shown_progress
 
 
@@ -95,15 +95,15 @@ def check(directory: Path, only: tuple[str, ...], verbose: bool) -> None:
     from constellation_report.building.plan import narrowed, plan_project
     from constellation_report.project.survey import Survey
 
-    root, survey = project_root(directory), Survey()
-    plan = narrowed(plan_project(root, survey), only)
+    root = project_root(directory)
+    plan = narrowed(plan_project(root, Survey()), only)
     results = []
     for checked in check_comparisons(plan):
         show_comparison(checked, root, verbose)
         results.append(checked)
     for warning in plan.warnings:
         say(warning, fg="yellow")
-    if not (only or plan.failures) and (unused := unused_files(plan, survey)):
+    if not (only or plan.failures) and (unused := unused_files(plan)):
         names = examples((short(path, root) for path in unused), len(unused) if verbose else 8)
         say(f"No comparison reads {names}.", fg="yellow")
     links = [] if only else broken_links(plan)
@@ -121,15 +121,7 @@ def check(directory: Path, only: tuple[str, ...], verbose: bool) -> None:
 @click.option("--force", is_flag=True, help="Compute even what has not changed.")
 @_replace
 @click.option("--scheduler", metavar="ADDRESS", help="Compute on the Dask cluster at this address.")
-def build(
-    directory: Path,
-    out: Path | None,
-    only: tuple[str, ...],
-    jobs: int | None,
-    force: bool,
-    replace: bool,
-    scheduler: str | None,
-) -> None:
+def build(directory: Path, **options: Any) -> None:
     """Build the reports and the project's site.
 
     Only the comparisons that changed are computed. One that has a problem keeps its last report,
@@ -138,9 +130,8 @@ def build(
     from constellation_report.building.build import attempt_build
     from constellation_report.building.request import Request
 
-    request = Request(directory, out, only, jobs, force, scheduler=scheduler, replace=replace)
     with shown_progress() as progress:
-        outcome = attempt_build(request, progress)
+        outcome = attempt_build(Request(directory, **options), progress)
     show_outcome(outcome)
     if outcome.problems:
         raise SystemExit(1)
@@ -158,32 +149,23 @@ def build(
 )
 @click.option("--open", "open_browser", is_flag=True, help="Open the site in a web browser.")
 @_replace
-def serve(
-    directory: Path,
-    out: Path | None,
-    jobs: int | None,
-    port: int | None,
-    open_browser: bool,
-    replace: bool,
-) -> None:
+def serve(directory: Path, port: int | None, open_browser: bool, **options: Any) -> None:
     """Preview the site on localhost, rebuilding on change."""
     from constellation_report.building.build import attempt_build
     from constellation_report.building.preview import Preview, serving
     from constellation_report.building.request import Request
-    from constellation_report.building.site_folder import SiteFolder
     from constellation_report.project.survey import Survey, wait_for_change
 
-    site = SiteFolder(site_path(project_root(directory), out))
-    preview, request = Preview(site), Request(directory, out, jobs=jobs, replace=replace)
+    preview = Preview(Request(directory, **options).site)
     with serving(preview, port) as address, suppress(KeyboardInterrupt):
         say(f"Serving at {address} (Ctrl-C stops it)", bold=True)
         if open_browser:
             click.launch(address)
         while True:
-            survey, problems = Survey.around(site.path), Problems()
+            survey, problems = Survey.around(preview.site.path), Problems()
             with problems.gather():
                 with shown_progress() as progress:
-                    outcome = attempt_build(request, progress, survey)
+                    outcome = attempt_build(Request(directory, **options), progress, survey)
                 show_outcome(outcome, address)
                 preview.show(outcome.problems)
             if problems.errors:

@@ -13,8 +13,8 @@ from constellation_report.notices import count, examples, printable
 from constellation_report.project.places import is_provided
 
 if TYPE_CHECKING:
-    from constellation_report.building.build import Outcome
     from constellation_report.building.check import Checked, CheckedPart
+    from constellation_report.building.request import Outcome
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:

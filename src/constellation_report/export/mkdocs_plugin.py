@@ -14,7 +14,8 @@ from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
 from mkdocs.utils import get_relative_url
 
-from constellation_report.building.build import Outcome, build
+from constellation_report.building.build import build
+from constellation_report.building.request import Outcome
 from constellation_report.errors import InputError
 from constellation_report.report.site import read_cards
 from constellation_report.resources import THEMES, cache_folder, templates

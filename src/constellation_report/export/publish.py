@@ -10,12 +10,10 @@ from rich.filesize import decimal
 
 from constellation_report import __version__
 from constellation_report.building.identity import Home, Identity, note_home, noted_home
-from constellation_report.building.request import last_built
-from constellation_report.building.site_folder import SiteFolder
+from constellation_report.building.request import Request, last_receipt
 from constellation_report.errors import InputError
 from constellation_report.export.git import WHOLE_REPOSITORY, RemoteBranch, Tree
 from constellation_report.notices import count, examples
-from constellation_report.project.places import site_path
 
 RECORD = ".constellation-report-published"
 """Lists the files that were published, so that only those are ever replaced or removed."""
@@ -144,8 +142,9 @@ def prepare(
 
 def previous_site(project: Path) -> Identity | None:
     """What this folder last built, by which it knows a branch that bears no mark."""
-    site = SiteFolder(site_path(project, None))
-    return Identity.read(site.manifest().reports, site.read) if last_built(project, site) else None
+    request = Request(project)
+    site = request.site
+    return Identity.read(site.manifest().reports, site.read) if last_receipt(request) else None
 
 
 def inside_branch(folder: str) -> PurePosixPath:

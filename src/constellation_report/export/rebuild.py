@@ -12,11 +12,10 @@ import yaml
 from constellation_report.analyses.registry import ANALYSES
 from constellation_report.building.plan import Plan
 from constellation_report.formats.tsv import tsv_chunks
-from constellation_report.project.folder import Folder, read_markdown
+from constellation_report.project.folder import read_markdown
 from constellation_report.project.lookup import Lookup
 from constellation_report.project.places import PROJECT_SETTINGS, is_provided, real
 from constellation_report.project.settings_file import read_settings_file
-from constellation_report.project.survey import Survey
 
 INPUT_LIST = "inputs.tsv"
 
@@ -26,14 +25,14 @@ def rebuild_files(plan: Plan, journal: str | None) -> dict[str, bytes]:
 
     Settings are written afresh from their values, since comments are not meant for the public.
     """
-    root, places = plan.root, _Places(plan.root)
-    project = Folder.of_project(root, Survey())
-    lookups = [folder.lookup for folder in (*project.comparisons(), project)]
-    texts = [name for name in plan.sources if name.lower().endswith(".md")]
+    root, places = plan.folder.root, _Places(plan.folder.root)
+    lookups = [*plan.folder.comparisons(), plan.folder]
+    sources = sorted(file.relative_to(root).as_posix() for file in plan.folder.read)
+    texts = [name for name in sources if name.lower().endswith(".md")]
     groups = [part.sample_paths for one in plan.comparisons for part in one.parts]
     hidden = {real(path) for group in groups for path in group if plan.anonymous}
     settings = {}
-    for name in (name for name in plan.sources if name not in texts):
+    for name in (name for name in sources if name not in texts):
         folder = (root / name).parent
         readers = [lookup for lookup in lookups if folder in (root, lookup.own)]
         settings[name] = _portable_settings(root / name, readers, places, hidden)

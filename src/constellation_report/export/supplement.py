@@ -4,7 +4,7 @@ import hashlib
 import io
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -16,9 +16,10 @@ from constellation_report import __version__
 from constellation_report.analyses.interface import BuiltComparison
 from constellation_report.analyses.section import distinct
 from constellation_report.atomic import drafted, scratch_folder
-from constellation_report.building.build import build
 from constellation_report.building.plan import Plan, plan_project
-from constellation_report.errors import InputError
+from constellation_report.building.request import Request
+from constellation_report.building.update import update_site
+from constellation_report.errors import InputError, InputErrors
 from constellation_report.export.rebuild import rebuild_files
 from constellation_report.formats.xlsx import sheet_names, workbook_bytes
 from constellation_report.project.places import project_root
@@ -42,41 +43,18 @@ _COMPRESSED_ALREADY = (".png", ".pdf", ".tif", ".xlsx")
 
 
 @dataclass(frozen=True)
-class NumberedFigure:
-    number: int
-    comparison: BuiltComparison
-    about: FigureSummary
-
-
-@dataclass(frozen=True)
-class NumberedTable:
-    number: int
-    comparison: BuiltComparison
-    about: TableSummary
-
-    @property
-    def tsv(self) -> str:
-        """Its file within the supplement."""
-        return f"reports/{self.comparison.name}/tables/{self.about.name}.tsv"
-
-
-@dataclass(frozen=True)
 class Contents:
+    """In the order of the front page, which numbers the figures and the tables from 1."""
+
     sections: Sequence[tuple[BuiltComparison, SectionSummary]]
-    figures: Sequence[NumberedFigure]
-    tables: Sequence[NumberedTable]
+    figures: Sequence[tuple[BuiltComparison, FigureSummary]]
+    tables: Sequence[tuple[BuiltComparison, TableSummary]]
 
-
-def number_contents(comparisons: Sequence[BuiltComparison]) -> Contents:
-    """In the order of the front page."""
-    sections = [(one, part) for one in comparisons for part in read_summary(one.folder).sections]
-    figures = ((one, figure) for one, part in sections for figure in part.figures)
-    tables = ((one, table) for one, part in sections for table in part.tables)
-    return Contents(
-        sections,
-        [NumberedFigure(number, *figure) for number, figure in enumerate(figures, 1)],
-        [NumberedTable(number, *table) for number, table in enumerate(tables, 1)],
-    )
+    @classmethod
+    def of(cls, comparisons: Sequence[BuiltComparison]) -> "Contents":
+        parts = [(one, part) for one in comparisons for part in read_summary(one.folder).sections]
+        figures = [(one, figure) for one, part in parts for figure in part.figures]
+        return cls(parts, figures, [(one, table) for one, part in parts for table in part.tables])
 
 
 def write_supplement(
@@ -88,24 +66,23 @@ def write_supplement(
     progress: Progress = silent,
 ) -> Path:
     """Build what is out of date, pack it, and return the ZIP file's path."""
-    root = project_root(project)
-    out = out or root / "supplement.zip"
+    out = out or project_root(project) / "supplement.zip"
     _require_replaceable(out)
     with scratch_folder() as scratch:
         # Another journal's figures must not replace those of the project's own site.
-        site = scratch if journal else None
-        outcome = build(root, out=site, jobs=jobs, journal=journal, progress=progress)
+        request = Request(project, scratch if journal else None, jobs=jobs, journal=journal)
+        plan = plan_project(request.root, Survey.around(request.site.path), journal)
+        outcome = update_site(plan, request, progress)
+        if outcome.problems:
+            raise InputErrors(outcome.problems)
         progress("Packing the supplement", 0, 1)
-        contents = number_contents(outcome.comparisons)
-        plan = plan_project(root, Survey())
-        rebuild = rebuild_files(plan, journal)
-        files = outcome.files
+        contents, files = Contents.of(outcome.comparisons), outcome.files
         members: Members = {
             **_texts(plan, contents),
-            "tables.xlsx": supplement_workbook(contents.tables),
+            "tables.xlsx": supplement_workbook(contents),
             **_numbered_figures(contents, files),
             **{f"reports/{name}": path for name, path in files.items()},
-            **{f"rebuild/{name}": text for name, text in rebuild.items()},
+            **{f"rebuild/{name}": text for name, text in rebuild_files(plan, journal).items()},
         }
         _write_zip(members, out)
         progress("Packing the supplement", 1, 1)
@@ -144,7 +121,8 @@ def _texts(study: Plan, contents: Contents) -> Members:
 
 
 def _numbered_figures(contents: Contents, site: Mapping[str, Path]) -> Members:
-    numbers = {f"{f.comparison.name}/figures/{f.about.name}": f.number for f in contents.figures}
+    stems = (f"{comparison.name}/figures/{figure.name}" for comparison, figure in contents.figures)
+    numbers = {stem: number for number, stem in enumerate(stems, 1)}
     return {
         f"figures/Figure_S{numbers[stem]}{path.suffix}": path
         for name, path in site.items()
@@ -177,32 +155,32 @@ def _add(archive: zipfile.ZipFile, name: str, item: Path | bytes) -> str:
     return total.hexdigest()
 
 
-def supplement_workbook(tables: Sequence[NumberedTable]) -> bytes:
-    frames = _read_frames([table for table in tables if table.about.in_workbook])
-    wanted = (f"S{table.number} {table.about.name}" for table in tables if table.number in frames)
-    names = dict(zip(frames, sheet_names(wanted), strict=True))
-    legend = pd.DataFrame(_legend_rows(tables, names), columns=_LEGEND_COLUMNS)
-    return workbook_bytes({"Legend": legend} | {names[n]: frame for n, frame in frames.items()})
+def supplement_workbook(contents: Contents) -> bytes:
+    """A sheet that defines every column, and then the tables that have room."""
+    tables = dict(enumerate(contents.tables, 1))
+    frames = _read_frames({n: one for n, (one, table) in tables.items() if table.in_workbook})
+    wanted = (f"S{n} {table.name}" for n, (_, table) in tables.items() if n in frames)
+    sheets = dict(zip(frames, sheet_names(wanted), strict=True))
+    rows = []
+    for number, (one, table) in tables.items():
+        place = sheets.get(number, f"reports/{one.name}/tables/{table.name}.tsv")
+        for name, meaning in table.columns.items():
+            column = "each other column" if name == "*" else name
+            rows.append([f"Table S{number}", one.title, table.title, place, column, meaning])
+    legend = pd.DataFrame(rows, columns=_LEGEND_COLUMNS)
+    return workbook_bytes({"Legend": legend} | {sheets[n]: frame for n, frame in frames.items()})
 
 
-def _read_frames(tables: Sequence[NumberedTable]) -> dict[int, pd.DataFrame]:
+def _read_frames(homes: Mapping[int, BuiltComparison]) -> dict[int, pd.DataFrame]:
     """From each report's own workbook, which unlike a TSV file knows that the name `01` is text."""
     frames, room = {}, MOST_CELLS
-    for folder, group in groupby(tables, lambda table: table.comparison.folder):
-        with CalamineWorkbook.from_path(folder / "tables" / "tables.xlsx") as book:
-            for place, table in enumerate(group):
+    for comparison, numbers in groupby(homes, homes.__getitem__):
+        with CalamineWorkbook.from_path(comparison.folder / "tables" / "tables.xlsx") as book:
+            for place, number in enumerate(numbers):
                 sheet = book.get_sheet_by_index(place, load_merged_cells=False)
                 if sheet.height * sheet.width <= room:
                     room -= sheet.height * sheet.width
                     header, *rows = sheet.to_python(skip_empty_area=False)
                     frame = pd.DataFrame(rows, columns=header, dtype=object)
-                    frames[table.number] = frame.mask(frame == "").infer_objects()
+                    frames[number] = frame.mask(frame == "").infer_objects()
     return frames
-
-
-def _legend_rows(tables: Sequence[NumberedTable], sheets: Mapping[int, str]) -> Iterator[list[str]]:
-    for table in tables:
-        place = sheets.get(table.number, table.tsv)
-        about = [f"Table S{table.number}", table.comparison.title, table.about.title, place]
-        for column, meaning in table.about.columns.items():
-            yield [*about, "each other column" if column == "*" else column, meaning]

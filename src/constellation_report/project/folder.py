@@ -24,52 +24,39 @@ _CODE_OR_COMMENT = re.compile(r"(```.*?```|`[^`\n]*`)|<!--.*?(?:-->|\Z)", re.DOT
 
 
 @dataclass(frozen=True)
-class Folder:
+class Folder(Lookup):
     """The project's own folder, or a comparison's."""
 
-    lookup: Lookup
-    root: Path
-    read: set[Path] = field(default_factory=set)
+    root: Path = Path()
+    read: set[Path] = field(default_factory=set, compare=False)
     """The settings and Markdown files read so far, in all of the project's folders."""
 
     @classmethod
     def of_project(cls, root: Path, survey: Survey) -> "Folder":
-        alone = Lookup(root, survey=survey)
-        shared = (cls(alone, root).entry(name) or root / name for name in SHARED)
-        return cls(replace(alone, shared=tuple(shared), root=root), root)
+        alone = cls(root, root=root, survey=survey)
+        return replace(alone, shared=tuple(alone.entry(name) or root / name for name in SHARED))
 
     @property
-    def path(self) -> Path:
-        return self.lookup.own
-
-    def entries(self) -> list[Path]:
-        return self.lookup.survey.entries(self.path)
+    def is_root(self) -> bool:
+        return self.own == self.root
 
     def entry(self, name: str) -> Path | None:
-        found = self.lookup.inside(self.path, [name])
+        found = self.inside(self.own, [name])
         return only_one(found) if found else None
-
-    def at(self, path: Path) -> "Folder":
-        """Another folder of the same project."""
-        return replace(self, lookup=replace(self.lookup, own=path))
 
     def comparisons(self) -> list["Folder"]:
         parent = self.entry(COMPARISONS)
-        entries = self.lookup.survey.entries(parent) if parent else []
-        return [
-            self.at(entry)
-            for entry in entries
-            # A link that leads nowhere may be a comparison on a disk that is not mounted.
-            if entry.is_dir() or not entry.exists()
-        ]
+        entries = self.survey.entries(parent) if parent else []
+        # A link that leads nowhere may be a comparison on a disk that is not mounted.
+        return [replace(self, own=path) for path in entries if path.is_dir() or not path.exists()]
 
     def settings(self, name: str) -> SettingsFile:
         """The settings file of this name; an empty one if the folder has none."""
         stem = name.removesuffix(".yml")
-        found = self.lookup.inside(self.path, [pattern.replace("*", stem) for pattern in _YAML])
+        found = self.inside(self.own, [pattern.replace("*", stem) for pattern in _YAML])
         if not found:
             self._refuse_misnamed(name)
-            return SettingsFile(self.path / name)
+            return SettingsFile(self.own / name)
         return read_settings_file(self._admitted(only_one(found)))
 
     def markdown(self, name: str) -> str:
@@ -77,22 +64,21 @@ class Folder:
         return read_markdown(self._admitted(found)) if found else ""
 
     def _admitted(self, file: Path) -> Path:
-        require_within(file, (self.root, self.path))
-        self.lookup.survey.checksum(file)
+        require_within(file, (self.root, self.own))
+        self.survey.checksum(file)
         self.read.add(file)
         return file
 
     def _refuse_misnamed(self, name: str) -> None:
         """Settings under a wrong name would be ignored, and the result silently wrong."""
         names = (PROJECT_SETTINGS, COMPARISON_SETTINGS)
-        in_root = self.path == self.root
-        for file in self.lookup.inside(self.path, _YAML):
+        for file in self.inside(self.own, _YAML):
             stem = folded(file.name).partition(".")[0]
             meant = nearest(stem, ("project", "comparison", "settings"))
-            if meant and not (in_root and (f"{stem}.yml" in names or meant == "settings")):
+            if meant and not (self.is_root and (f"{stem}.yml" in names or meant == "settings")):
                 raise InputError(
                     "settings under this name are not read.",
-                    f"Rename it {f'{meant}.yml' if in_root else name}.",
+                    f"Rename it {f'{meant}.yml' if self.is_root else name}.",
                     path=file,
                 )
 

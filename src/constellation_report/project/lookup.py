@@ -1,10 +1,12 @@
 """Finding a comparison's input files by name."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 from pathlib import Path
 
 from constellation_report.errors import InputError
@@ -41,11 +43,8 @@ class Lookup:
 
     def inside(self, folder: Path, wanted: Sequence[str]) -> list[Path]:
         """The entries of a folder that fit any lower-case pattern, ignoring case and `.gz`."""
-        return [
-            entry
-            for entry in self.survey.entries(folder)
-            if any(fnmatchcase(_plain(entry.name), pattern) for pattern in wanted)
-        ]
+        fits = _any_of(*wanted).match
+        return [folder / name for name in self.survey.names(folder) if fits(_plain(name))]
 
     def find_all(self, wanted: Sequence[str]) -> list[Path]:
         """The matches in the comparison's folder or, if it has none, in the shared folders."""
@@ -89,17 +88,17 @@ class Lookup:
 
     def _descend(self, folder: Path, parts: Sequence[str]) -> Path | None:
         for part in parts:
-            entries = self.survey.entries(folder)
+            names = [name.rstrip("/") for name in self.survey.names(folder)]
             # An exact name may be one that listings leave out, such as "..".
             found = (
-                [entry for entry in entries if entry.name == part]
-                or [entry for entry in entries if folded(entry.name) == folded(part)]
-                or [entry for entry in entries if _plain(entry.name) == _plain(part)]
-                or [path for path in [folder / part] if os.path.lexists(path)]
+                [name for name in names if name == part]
+                or [name for name in names if folded(name) == folded(part)]
+                or [name for name in names if _plain(name) == _plain(part)]
+                or [part] * os.path.lexists(folder / part)
             )
             if not found:
                 return None
-            folder = only_one(found)
+            folder = only_one([folder / name for name in found])
         return folder
 
 
@@ -114,4 +113,9 @@ def only_one(found: Sequence[Path]) -> Path:
 
 
 def _plain(name: str) -> str:
-    return folded(name).removesuffix(".gz")
+    return folded(name).rstrip("/").removesuffix(".gz")
+
+
+@cache
+def _any_of(*wanted: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, wanted)) or "(?!)")

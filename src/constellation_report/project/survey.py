@@ -30,12 +30,18 @@ class Survey:
     def around(cls, site: Path) -> "Survey":
         return cls(ignored=os.path.realpath(site))
 
-    def entries(self, folder: Path) -> list[Path]:
-        """A folder's entries in order, without what operating systems and editors leave there."""
+    def names(self, folder: Path) -> list[str]:
+        """A folder's entries in order, without what operating systems and editors leave there.
+
+        The name of a folder ends in a slash, which a Path drops.
+        """
         key = str(folder.absolute())
         if key not in self.listings:
             self.listings[key] = self._list(folder)
-        return [folder / name for name in self.listings[key]]
+        return self.listings[key]
+
+    def entries(self, folder: Path) -> list[Path]:
+        return [folder / name for name in self.names(folder)]
 
     def checksum(self, file: Path) -> str:
         key = str(file.absolute())
@@ -58,7 +64,6 @@ class Survey:
         real = os.path.realpath(folder) + os.sep
         with os.scandir(folder) as entries:
             return sorted(
-                # The slash tells a folder from a file, and a Path drops it.
                 entry.name + ("/" if Path(entry).is_dir() else "")
                 for entry in entries
                 if not _is_litter(entry.name) and real + entry.name != self.ignored
