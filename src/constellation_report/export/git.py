@@ -114,9 +114,9 @@ class RemoteBranch:
         commit = self.repository.run(
             *self._identity(), "commit-tree", *parent, "-m", message, self._store_tree(tree)
         ).strip()
-        self.repository.run(
-            "push", "--no-follow-tags", *force, "--", self.remote, f"{commit}:{ref}"
-        )
+        push = ("push", "--no-follow-tags", *force, "--", self.remote, f"{commit}:{ref}")
+        # Files of one name are sorted together, so a wider search for likenesses only takes time.
+        self.repository.run("-c", "pack.window=2", *push)
 
     def _store_tree(self, tree: Tree) -> str:
         rows = "".join(f"{entry.mode} {entry.object_id}\t{path}\0" for path, entry in tree.items())
