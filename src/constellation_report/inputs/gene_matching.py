@@ -36,6 +36,7 @@ FEWEST_MATCHED = 0.1
 """Of the data's genes or the collection's, whichever are fewer."""
 
 _STATED_ORGANISM_LEAD = 0.6
+_ENOUGH_TO_TELL = 15
 _NAMES_IDS = re.compile(r".*(entrez.*|geneid|ncbi(gene)?(id)?)|id|gene")
 _KINDS = {
     "symbol": "symbols",
@@ -115,7 +116,7 @@ def count_genes(names: Iterable[str], gene_sets: GeneSets, gene_map: GeneMap | N
     listed = {gene.casefold() for gene in (*gene_sets.genes, *(gene_map.ids() if gene_map else ()))}
     columns = [ids, *id_parts(ids)]
     most = max(len(listed.intersection(map(str.casefold, cells))) for cells in columns)
-    if most >= FEWEST_MATCHED * min(len(ids), len(listed)):
+    if most >= max(_ENOUGH_TO_TELL, FEWEST_MATCHED * min(len(ids), len(listed))):
         return most
     return max(most, *(len(found.genes) if found else 0 for found in map(identify, columns)))
 
