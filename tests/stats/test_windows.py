@@ -4,10 +4,10 @@ import pytest
 from constellation_report.stats.windows import (
     SpanIndex,
     Spans,
-    StepSignal,
     Windows,
     enriched_scores,
     window_bounds,
+    window_values,
 )
 
 
@@ -68,12 +68,12 @@ def test_means_equal_a_count_of_bases(mode, size):
     b = a + rng.integers(1, 25, 300)
     intervals = list(zip(starts, ends, values, strict=True))
     expected = [plain_mean(intervals, *window, mode) for window in zip(a, b, strict=True)]
-    ours = StepSignal(starts, ends, values).means(a, b, mode)
+    ours = window_values((starts, ends, values), a, b, mode)
     np.testing.assert_allclose(ours, expected, rtol=1e-12, atol=1e-15)
 
 
 def test_small_values_keep_their_digits_after_a_huge_one():
     starts = np.array([0, 10**8, 10**8 + 1, 10**8 + 2])
     ends = np.array([10**8, 10**8 + 1, 10**8 + 2, 10**8 + 3])
-    signal = StepSignal(starts, ends, np.array([1e9 / 3, 1e-3, 2e-3, 6e-3]))
-    assert signal.means(starts[1:2], ends[3:], "w0") == pytest.approx(3e-3, rel=1e-13)
+    signal = (starts, ends, np.array([1e9 / 3, 1e-3, 2e-3, 6e-3]))
+    assert window_values(signal, starts[1:2], ends[3:], "w0") == pytest.approx(3e-3, rel=1e-13)

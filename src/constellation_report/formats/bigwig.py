@@ -2,7 +2,7 @@
 
 import os
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,8 +17,6 @@ SUFFIXES = ("bw", "bigwig")
 
 Intervals = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]
 """Starts, ends and values."""
-Cuts = Callable[[int, int], NDArray[np.int64]]
-"""The cuts in a stretch, counted from its start."""
 
 _BYTE_ORDERS = {b"\x26\xfc\x8f\x88": "<", b"\x88\x8f\xfc\x26": ">"}
 _LARGEST_BLOCK = 2**28
@@ -43,7 +41,7 @@ class BigWig:
             yield found["start"].clip(start), found["end"].clip(max=end), found["value"]
 
     def runs(
-        self, chrom: str, start: int, end: int, cuts: Cuts | None = None
+        self, chrom: str, start: int, end: int, cuts: NDArray[np.int64] | None = None
     ) -> Iterator[Intervals]:
         """Runs of bases with one value: far quicker than `records` wherever intervals are short.
 
@@ -58,8 +56,8 @@ class BigWig:
             bits = bases.view(np.int64)  # As bits, one uncovered base's NaN equals the next's.
             is_edge = np.concatenate([[True], bits[1:] != bits[:-1], [True]])
             short = np.count_nonzero(is_edge) * _SHORT_RUN > len(bases)
-            if cuts and short and not np.isinf(bases).any():
-                edges, values = _pooled(bases, cuts(first, last))
+            if cuts is not None and short and not np.isinf(bases).any():
+                edges, values = _pooled(bases, cuts[(first <= cuts) & (cuts < last)] - first)
             else:
                 edges = np.flatnonzero(is_edge)
                 values = bases[edges[:-1]]

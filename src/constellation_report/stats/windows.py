@@ -4,7 +4,6 @@ Coordinates count from 0 and exclude their end.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -128,89 +127,52 @@ def window_values(intervals: Intervals, starts: Positions, ends: Positions, mode
     """Each window's mean or, if `categorical`, the value that covers most of it; NaN if none."""
     first, last, values, *reads = intervals
     if mode == "pooled":
-        both = (StepSignal(first, last, each) for each in (values * reads[0], reads[0]))
-        return ratio(*(steps.means(starts, ends, "weighted") for steps in both))
+        both = ((first, last, each) for each in (values * reads[0], reads[0]))
+        return ratio(*(_means(each, starts, ends, "weighted") for each in both))
     if mode != "categorical":
-        return StepSignal(first, last, values).means(starts, ends, mode)
+        return _means((first, last, values), starts, ends, mode)
     most, chosen = np.zeros(starts.shape), np.full(starts.shape, np.nan)
     for level in np.unique(values):
         own = values == level
-        steps = StepSignal(first[own], last[own], np.ones(own.sum()))
-        covered = steps.means(starts, ends, "coverage")
+        covered = _means((first[own], last[own], np.ones(own.sum())), starts, ends, "coverage")
         chosen[covered > most] = level
         most = np.fmax(most, covered)
     return chosen
 
 
-class StepSignal:
-    """Intervals on one axis, in any order and overlapping or not, as a step function.
+def _means(intervals: Intervals, starts: Positions, ends: Positions, mode: str) -> Floats:
+    """The intervals, in any order and overlapping or not, are taken as a step function.
 
     A step begins wherever an interval starts or ends, so a window costs two binary searches and a
     difference of running sums, however many intervals it holds.
     """
+    begins, stops, values = intervals
+    edges = np.concatenate([[-_FAR], stops, begins, [_FAR]])
+    order = np.argsort(edges, kind="stable")
+    edges, changes = edges[order], np.concatenate([[0.0], -values, values, [0.0]])[order]
+    opens = np.repeat(np.array([0, -1, 1, 0], np.int8), [1, len(values), len(values), 1])[order]
+    depth, opened = np.cumsum(opens, dtype=np.float64), np.cumsum(opens > 0)
+    level = np.where(depth > 0, _RunningSum(changes).totals(), 0.0)
 
-    def __init__(self, starts: Positions, ends: Positions, values: Floats) -> None:
-        size = len(starts)
-        positions = np.concatenate([[-_FAR], ends, starts, [_FAR]])
-        order = np.argsort(positions, kind="stable")
-        self._positions = positions[order]
-        self._opens = np.repeat(np.array([0, -1, 1, 0], np.int8), [1, size, size, 1])[order]
-        self._changes = np.concatenate([[0.0], -values, values, [0.0]])[order]
-        self._depth = np.cumsum(self._opens, dtype=np.float64)
-        self._level = np.where(self._depth > 0, _RunningSum(self._changes).totals(), 0.0)
+    first = np.searchsorted(edges, starts, side="right") - 1
+    last = np.searchsorted(edges, ends, side="left") - 1
+    touching = depth[first] + (opened[last] - opened[first])
+    if mode == "absolute":
+        later = _RunningSum(np.where(opens > 0, changes, 0.0)).between(first, last)
+        return ratio(level[first] + later, touching)
 
-    def means(self, starts: Positions, ends: Positions, mode: str) -> Floats:
-        """The value of each window `[start, end)`; NaN where no interval touches it."""
-        first = np.searchsorted(self._positions, starts, side="right") - 1
-        last = np.searchsorted(self._positions, ends, side="left") - 1
-        touching = self._depth[first] + (self._opened[last] - self._opened[first])
-        if mode == "absolute":
-            total = self._level[first] + self._opened_values.between(first, last)
-            return ratio(total, touching)
-        before_last = np.maximum(last - 1, first)
-        head = np.minimum(self._positions[first + 1], ends) - starts
-        tail = np.where(last > first, ends - self._positions[last], 0)
+    head = np.minimum(edges[first + 1], ends) - starts
+    tail = np.where(last > first, ends - edges[last], 0)
 
-        def integral(steps: _Integrand) -> Floats:
-            inner = steps.areas.between(first, before_last)
-            return steps.heights[first] * head + steps.heights[last] * tail + inner
+    def integral(heights: Floats) -> Floats:
+        areas = _RunningSum(heights * np.diff(edges, append=_FAR))
+        inner = areas.between(first, np.maximum(last - 1, first))
+        return heights[first] * head + heights[last] * tail + inner
 
-        if mode == "weighted":
-            bases = integral(self._overlap)
-        elif mode == "w0" and self._surplus is not None:
-            bases = integral(self._surplus) + (ends - starts)
-        else:
-            bases = (ends - starts).astype(np.float64)
-        return ratio(integral(self._signal), np.where(touching > 0, bases, 0))
-
-    @cached_property
-    def _opened(self) -> NDArray[np.int64]:
-        return np.cumsum(self._opens > 0)
-
-    @cached_property
-    def _opened_values(self) -> "_RunningSum":
-        return _RunningSum(np.where(self._opens > 0, self._changes, 0.0))
-
-    @cached_property
-    def _signal(self) -> "_Integrand":
-        return _Integrand(self._level, self._positions)
-
-    @cached_property
-    def _overlap(self) -> "_Integrand":
-        return _Integrand(self._depth, self._positions)
-
-    @cached_property
-    def _surplus(self) -> "_Integrand | None":
-        """Intervals beyond the first on a base: w0 divides by these and the window's width."""
-        if self._depth.max() <= 1:
-            return None
-        return _Integrand(np.maximum(self._depth - 1, 0), self._positions)
-
-
-class _Integrand:
-    def __init__(self, heights: Floats, positions: Positions) -> None:
-        self.heights = heights
-        self.areas = _RunningSum(heights * np.diff(positions, append=_FAR))
+    bases = integral(depth) if mode == "weighted" else (ends - starts).astype(np.float64)
+    if mode == "w0" and depth.max() > 1:  # A base counts once for each interval on it.
+        bases += integral(np.maximum(depth - 1, 0))
+    return ratio(integral(level), np.where(touching > 0, bases, 0))
 
 
 class _RunningSum:

@@ -21,7 +21,7 @@ from constellation_report.analyses.signal.result import (
 from constellation_report.analyses.signal.settings import SignalOptions, SignalSettings
 from constellation_report.errors import InputError
 from constellation_report.formats.cls import Cls
-from constellation_report.inputs.classes import is_control
+from constellation_report.inputs.classes import control_ranks
 from constellation_report.inputs.design import Design
 from constellation_report.inputs.designing import design_of
 from constellation_report.inputs.sample_sheet import Sheet
@@ -144,7 +144,8 @@ def pair_contrast(signals: Sequence[Signal], settings: SignalSettings) -> Contra
         return None
     names = [signal.label for signal in signals]
     if not settings.design_keys:
-        control = max(names, key=lambda n: (n.casefold() in _BACKGROUND_TRACKS, is_control(n)))
+        ranks = control_ranks(names)
+        control = max(names, key=lambda name: (name.casefold() in _BACKGROUND_TRACKS, ranks[name]))
         settings = settings.model_copy(update={"reference": (control,)})
     sheet = Sheet(
         Path("the list of signals"), pd.DataFrame({"sample": names, "signal": names}, dtype=object)

@@ -13,7 +13,7 @@ from constellation_report.analyses.signal.settings import MOST_WINDOWS, SignalSe
 from constellation_report.errors import InputError
 from constellation_report.formats.bed import open_bed
 from constellation_report.formats.intervals import LARGEST_POSITION, chromosome_key
-from constellation_report.notices import Notice, count
+from constellation_report.notices import Notice, count, notice_of
 from constellation_report.stats.windows import Positions, Spans, Windows, window_bounds
 
 LANE = 4 * LARGEST_POSITION
@@ -76,17 +76,21 @@ class Placement:
 
 
 class Lanes:
-    """One axis through every chromosome that has targets, each in a lane of its own."""
+    """One axis through every chromosome that has targets, each in a lane of its own.
 
-    def __init__(self, targets: pd.DataFrame) -> None:
+    Given some of the `entries` by which intervals name their targets, each name has a lane of its
+    own on its chromosome, so that it sees no other's intervals.
+    """
+
+    def __init__(self, targets: pd.DataFrame, entries: pd.Series | None = None) -> None:
         places, names = pd.factorize(targets["chrom"])
         lanes, self._keys = pd.Index([chromosome_key(name) for name in names]).factorize()
-        self.of_targets: Positions = lanes[places].astype(np.int64)
-
-    @property
-    def offsets(self) -> Positions:
+        lanes, self._pairs = lanes[places], None
+        if entries is not None:
+            named = pd.MultiIndex.from_arrays([lanes, _labels_used(targets, entries)])
+            lanes, self._pairs = named.factorize()
+        self.offsets: Positions = lanes.astype(np.int64) * LANE
         """Where each target's lane begins."""
-        return self.of_targets * LANE
 
     def of_chromosomes(self, names: Iterable[str]) -> Positions:
         """What has no lane gets -1, where no target is."""
@@ -94,11 +98,24 @@ class Lanes:
 
     def of_intervals(self, intervals: pd.DataFrame) -> Positions:
         chrom = intervals["chrom"].array
-        return self.of_chromosomes(chrom.categories)[chrom.codes]
+        lanes = self.of_chromosomes(chrom.categories)[chrom.codes]
+        if self._pairs is None:
+            return lanes
+        wanted = pd.MultiIndex.from_arrays([lanes, intervals["target"]])
+        return self._pairs.get_indexer(wanted).astype(np.int64)
 
     def spans(self, intervals: pd.DataFrame) -> Spans:
         offsets = self.of_intervals(intervals) * LANE
         return Spans.merge(*(intervals[side].to_numpy() + offsets for side in ("start", "end")))
+
+
+def _labels_used(targets: pd.DataFrame, entries: pd.Series) -> pd.Series:
+    """What the intervals call the targets: their names, their other ids, or their row numbers."""
+    known = [targets[key] for key in ("name", "alias") if key in targets]
+    labels = max(known, key=lambda labels: entries.isin(labels).sum())
+    if entries.isin(labels).any() or not entries.str.isdecimal().all():
+        return labels
+    return pd.Series(np.arange(1, len(targets) + 1)).astype(str)
 
 
 def lay_out(
@@ -127,12 +144,9 @@ def _laid_out(targets: pd.DataFrame, settings: SignalSettings) -> Placement:
             notices.append(Notice(f"The targets are of several kinds, and were lined up: {each}."))
     windows = _windows(settings, widths if anchor == "body" else None)
     notices += _shrinking(settings, windows)
-    if (short := widths < windows.body).any():
-        text = (
-            f"{count(short.sum(), 'target')} had fewer bases than the body has windows "
-            f"({windows.body}), so windows of one base repeat."
-        )
-        notices.append(Notice(text, tuple(targets["name"][short])))
+    short = targets["name"][widths < windows.body]
+    text = f"{count(len(short), 'target')} had fewer bases than the body has windows"
+    notices += notice_of(f"{text} ({windows.body}), so windows of one base repeat.", short)
     return Placement(targets, anchor, windows, *_anchor_points(targets, anchor), tuple(notices))
 
 
@@ -217,8 +231,7 @@ def without_excluded(
         cause = "every target lies in a region to exclude."
         raise InputError(cause, "Check that this is the right file.", setting="exclude")
     text = f"{count(hit.sum(), 'target')} lay in excluded regions, and went unused."
-    notices = [Notice(text, tuple(targets["name"][hit]))] if hit.any() else []
-    return targets[~hit].reset_index(drop=True), notices
+    return targets[~hit].reset_index(drop=True), notice_of(text, targets["name"][hit])
 
 
 def read_regions(path: Path) -> pd.DataFrame:

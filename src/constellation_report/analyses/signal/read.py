@@ -168,10 +168,11 @@ def _renamed(matrices: Matrices, shown: Mapping[str, str]) -> Matrices:
     return replace(matrices, signals=tuple(signals))
 
 
-def matrices_of(placement: Placement, read: Sequence[tuple[Signal, list[Notice]]]) -> Matrices:
-    signals = tuple(signal for signal, _ in read)
-    notices = (*placement.notices, *(notice for _, found in read for notice in found))
-    return Matrices(placement.targets, placement.windows, (), signals, placement.anchor, notices)
+def matrices_of(placement: Placement, signals: Sequence[Signal]) -> Matrices:
+    notices = (*placement.notices, *(notice for signal in signals for notice in signal.notices))
+    return Matrices(
+        placement.targets, placement.windows, (), tuple(signals), placement.anchor, notices
+    )
 
 
 def with_landmarks(matrices: Matrices, settings: SignalSettings) -> Matrices:
@@ -222,7 +223,7 @@ def _of_one_kind(samples: tuple[Signal, ...]) -> tuple[Signal, ...]:
     return samples
 
 
-def _attempt(placement: Placement, source: Source) -> tuple[Signal, list[Notice]] | InputError:
+def _attempt(placement: Placement, source: Source) -> Signal | InputError:
     """One file's problem must not hide another's."""
     try:
         return file_signal(placement, source)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from constellation_report.analyses.signal.result import LARGEST_VALUE, Kind, Matrices, limit_cells
 from constellation_report.analyses.signal.settings import MOST_SIGNALS, MOST_WINDOWS, SignalSettings
-from constellation_report.analyses.signal.sources import Source, finish
+from constellation_report.analyses.signal.sources import Source
 from constellation_report.analyses.signal.targets import limit_targets, named
 from constellation_report.errors import InputError
 from constellation_report.formats.deeptools import (
@@ -61,7 +61,6 @@ def combine(
     first = next(iter(files.values()))
     _limit(first, sum(len(file.samples) for file in files.values()))
     signals = []
-    notices: list[Notice] = []
     for name, file in files.items():
         rows = _rows_like(file, first)
         for label, values in file.samples:
@@ -73,10 +72,9 @@ def combine(
                 shown, file.origin, settings.options_for(name), bool(samples), _kind(values)
             )
             values, dropped = _cleaned(source, np.array(values[rows], order="C"))
-            signal, found = finish(source, values, first.targets["name"])
-            signals.append(signal)
-            notices += source.own(file.notices) + dropped + found
-    distinct = tuple(dict.fromkeys(notices))
+            notices = source.own(file.notices) + dropped
+            signals.append(source.finish(values, first.targets["name"], notices))
+    distinct = tuple(dict.fromkeys(notice for signal in signals for notice in signal.notices))
     return Matrices(first.targets, first.windows, first.landmarks, tuple(signals), None, distinct)
 
 

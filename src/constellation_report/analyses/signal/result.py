@@ -49,6 +49,7 @@ class Signal:
     kind: Kind = "track"
     categories: tuple[str, ...] = ()
     """What the values 1, 2 and so on stand for, if they are not amounts."""
+    notices: tuple[Notice, ...] = ()
 
     @property
     def label(self) -> str:

@@ -1,6 +1,6 @@
 """What kind of signal a file holds, and the last steps from its windows to its matrix."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,14 +11,19 @@ from numpy.typing import NDArray
 from constellation_report.analyses.signal.result import Kind, Signal
 from constellation_report.analyses.signal.settings import SignalOptions
 from constellation_report.errors import InputError
-from constellation_report.formats.bed import BedFile
-from constellation_report.notices import Notice, count
+from constellation_report.formats.bed import METHYLATION_KINDS, BedFile
+from constellation_report.notices import Notice, count, notice_of
 from constellation_report.stats.profiles import FEWEST_VALUES, can_smooth, smooth_rows
 from constellation_report.stats.rows import Floats
 from constellation_report.stats.windows import Intervals
 
 MOST_CATEGORIES = 100
-_MODES = {"track": "w0", "regions": "coverage", "sites": "absolute", "categories": "categorical"}
+_KINDS: dict[str, Kind] = {
+    "w0": "track",
+    "coverage": "regions",
+    "categorical": "categories",
+    **dict.fromkeys(("absolute", "weighted", "pooled"), "sites"),
+}
 _FEWEST_TO_DOUBT = 10
 _FEWEST_HOLES = 20
 _NARROWEST_TILE = 100
@@ -37,7 +42,7 @@ class Source:
     options: SignalOptions
     is_sample: bool = False
     """If so, a report calls it by its name, because its file's name may be private."""
-    kind: Kind | None = None
+    kind: Kind = "track"
     is_peaks: bool = False
 
     @property
@@ -59,30 +64,33 @@ class Source:
         name = Path(self.origin).name
         return [replace(n, text=n.text.replace(name, self.title)) for n in notices]
 
-    def read_as(self, kind: Kind, *, surely: bool = False, mode: str = "") -> "Source":
-        """With the options that suit this kind, where the user has left them open.
+    def read_as(self, mode: str) -> "Source":
+        """As the kind of signal that this mode suits, where the user has left the options open.
 
-        Whoever sets `mean_mode` also decides on the gaps, unless the format `surely` holds sites.
+        Whoever sets `mean_mode` also decides on the gaps, unless the format surely holds sites.
         """
-        options = self.options
-        chosen: dict[str, object] = {}
-        if options.mean_mode == "auto" or kind == "categories":
-            chosen["mean_mode"] = mode or _MODES[kind]
+        options, kind = self.options, _KINDS[mode]
+        if options.mean_mode == "pooled" != mode:
+            cause = f"{Path(self.origin).name} does not give each site's number of reads."
+            raise InputError(cause, "Use absolute for the plain mean.", setting="mean_mode")
+        chosen: dict[str, object] = {"mean_mode": mode} if options.mean_mode == "auto" else {}
         if kind == "categories":
-            chosen |= {"background": "nan", "smooth": False, "keep": (0, 1)}
-        elif kind == "sites" and (chosen or surely) and options.background is None:
+            chosen = {"mean_mode": mode, "background": "nan", "smooth": False, "keep": (0, 1)}
+        elif kind == "sites" and (chosen or mode == "pooled") and options.background is None:
             chosen["background"] = "nan"
         return replace(self, kind=kind, options=options.model_copy(update=chosen))
 
-    def read_by(self, sample: Intervals) -> "Source":
+    def read_by(self, sample: Callable[[], Intervals]) -> "Source":
         """As a track or as measurements, whichever some of its intervals show it to be."""
-        starts, ends, values = sample
+        if self.options.mean_mode in ("w0", "coverage"):
+            return self.read_as("w0")
+        starts, ends, values = intervals = sample()
         # The user can only have asked for a mode that ignores gaps.
         points, asked = _are_points(starts, ends), self.options.mean_mode != "auto"
         if points:
             measured, mode = asked or _are_measured(values), "absolute"
         else:
-            measured, mode = not self.is_peaks and _are_measured_regions(sample), "weighted"
+            measured, mode = not self.is_peaks and _are_measured_regions(intervals), "weighted"
         if measured is None and not asked and len(values) >= _FEWEST_TO_DOUBT:
             raise InputError(
                 f"{Path(self.origin).name} has values from {values.min():g} to {values.max():g}"
@@ -91,9 +99,52 @@ class Source:
                 f"methylation, set mean_mode: {mode} and background: nan.",
                 setting="mean_mode",
             )
-        if measured or (measured is None and asked):
-            return self.read_as("sites", mode=mode)
-        return self.read_as("track")
+        return self.read_as(mode if measured or (measured is None and asked) else "w0")
+
+    def finish(
+        self,
+        values: Floats,
+        names: pd.Series,
+        notices: list[Notice],
+        masked: NDArray[np.bool_] | bool = False,
+    ) -> Signal:
+        """Mask the windows' values, smooth them and clip them, in place where possible."""
+        values[masked] = np.nan
+        if not (np.fmax.reduce(values, axis=None) > 0 or np.fmin.reduce(values, axis=None) < 0):
+            raise InputError(
+                "the signal is zero or missing in every window, so the heatmap would be blank.",
+                "Check the value column, and that the signal and the targets share a genome build.",
+                path=self.origin,
+            )
+        if self.options.smooth:
+            bare = names[~can_smooth(values)]
+            text = f"{count(len(bare), 'row')} with under {FEWEST_VALUES} values went unsmoothed."
+            notices = notices + notice_of(f"{self.title}: {text}", bare)
+            values = smooth_rows(values)
+            values[masked] = np.nan
+        if self.options.keep != (0, 1):
+            self._clip(values)
+        return Signal(self.name, values, self.options, self.title, self.kind, (), tuple(notices))
+
+    def _clip(self, values: Floats) -> None:
+        present = values[~np.isnan(values)]
+        low, high = np.quantile(present, self.options.keep, overwrite_input=True)
+        if low == high and present.min() < present.max():
+            raise InputError(
+                f"both quantiles of {self.title} are {low:g}, so clipping would erase the signal.",
+                "Keep a wider range: most windows of a sparse signal hold the background.",
+                setting="keep",
+            )
+        np.clip(values, low, high, out=values)
+
+
+def evident_mode(columns: Container[str]) -> str | None:
+    """The mode that suits intervals with these columns, unless only their values can tell."""
+    if "category" in columns:
+        return "categorical"
+    if "reads" in columns:
+        return "pooled"
+    return None if "value" in columns else "coverage"
 
 
 def _are_points(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> bool:
@@ -174,7 +225,28 @@ def _are_holes_unmeasured(intervals: Intervals) -> bool | None:
     return True if is_bell and level > 0.9 else None
 
 
-def unnamed_values(bed: BedFile) -> int | None:
+def bed_intervals(
+    bed: BedFile, options: SignalOptions
+) -> tuple[Iterator[pd.DataFrame], list[Notice]]:
+    """With the columns that the options name or that the file shows, and a word on unused ones."""
+    mapping = options.mapping_column
+    text = {"target": mapping} if mapping else {}
+    value = options.value_column or (bed.value_column if bed.value_column != mapping else None)
+    if not (value or mapping) and options.mean_mode == "auto":
+        value = _unnamed_values(bed)
+    if bed.kind in METHYLATION_KINDS and value == bed.value_column and not mapping:
+        return bed.methylation(), []
+    if column := _category_column(bed, options):
+        return bed.covered(text=text | {"category": column}, numbers={}), []
+    batches = bed.covered(text=text, numbers={"value": value} if value else {})
+    column = bed.columns.apparent_values(bed.width, bed.is_numeric) or bed.columns.find("score")
+    if value or mapping or not column:
+        return batches, []
+    advice = f"to use the numbers in column {column}, set value_column: {column}"
+    return batches, [Notice(f"{bed.table.path.name}: a BED file counts presence; {advice}.")]
+
+
+def _unnamed_values(bed: BedFile) -> int | None:
     """The column of values in a `.bed` file: a bedGraph's, or the score of CpGs that have shares.
 
     Reads and fragments may have a number in the fourth column too: a length or an id.
@@ -191,7 +263,7 @@ def unnamed_values(bed: BedFile) -> int | None:
     return None if overlap.any() or are_ids or (value == end - start).all() else column
 
 
-def category_column(bed: BedFile, options: SignalOptions) -> int | None:
+def _category_column(bed: BedFile, options: SignalOptions) -> int | None:
     """The column of a BED signal that holds categories, such as ChromHMM's states, if one does."""
     column = options.value_column or bed.columns.as_in_bed(4)
     if options.mean_mode == "categorical":
@@ -207,40 +279,3 @@ def category_column(bed: BedFile, options: SignalOptions) -> int | None:
     few = 1 < len(set(names)) <= min(MOST_CATEGORIES, len(names) / 2)
     named = not bed.is_numeric(column) or bed.width == 9
     return column if few and named and not bed.value_column and 2 * tiled >= len(names) else None
-
-
-def finish(
-    source: Source, values: Floats, names: pd.Series, masked: NDArray[np.bool_] | None = None
-) -> tuple[Signal, list[Notice]]:
-    """Mask the windows' values, smooth them and clip them, in place where possible."""
-    options, notices = source.options, []
-    if masked is not None:
-        values[masked] = np.nan
-    if not (np.fmax.reduce(values, axis=None) > 0 or np.fmin.reduce(values, axis=None) < 0):
-        raise InputError(
-            "the signal is zero or missing in every window, so the heatmap would be blank.",
-            "Check the value column, and that the signal and the targets share a genome build.",
-            path=source.origin,
-        )
-    if options.smooth:
-        if (bare := ~can_smooth(values)).any():
-            text = f"{count(bare.sum(), 'row')} with under {FEWEST_VALUES} values went unsmoothed."
-            notices.append(Notice(f"{source.title}: {text}", tuple(names[bare])))
-        values = smooth_rows(values)
-        if masked is not None:
-            values[masked] = np.nan
-    if options.keep != (0, 1):
-        _clip(source, values)
-    return Signal(source.name, values, options, source.title, source.kind or "track"), notices
-
-
-def _clip(source: Source, values: Floats) -> None:
-    present = values[~np.isnan(values)]
-    low, high = np.quantile(present, source.options.keep, overwrite_input=True)
-    if low == high and present.min() < present.max():
-        raise InputError(
-            f"both quantiles of {source.title} are {low:g}, so clipping would erase the signal.",
-            "Keep a wider range: most windows of a sparse signal hold the background.",
-            setting="keep",
-        )
-    np.clip(values, low, high, out=values)
