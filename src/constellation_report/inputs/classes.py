@@ -78,7 +78,7 @@ def control_ranks(classes: Sequence[str]) -> dict[str, tuple[bool, ...]]:
     def rank(name: str, own: str) -> tuple[bool, ...]:
         key = bare(own or name)
         is_likely = "+" not in own and key not in spared and bool(_LIKELY_CONTROL.fullmatch(key))
-        return is_control(name), is_control(own), is_likely and not is_control(own)
+        return _is_control(name), _is_control(own), is_likely and not _is_control(own)
 
     return {name: rank(name, own) for name, own in telling.items()}
 
@@ -118,7 +118,7 @@ def _one_slip_apart(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     return len(long) >= _SHORTEST_MISSPELT and (is_added or (is_changed and same > 0))
 
 
-def is_control(name: str) -> bool:
+def _is_control(name: str) -> bool:
     words = re.split(r"[\W_]+", caseless(name))
     negated = not {"non", "not"}.isdisjoint(words)
     plain = _CONTROL_NAME.fullmatch(bare(without_zero_decimals(name))) is not None
