@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from constellation_report.errors import InputError
 from constellation_report.formats.intervals import (
+    TOTALS_LEFT_OUT,
     IntervalColumns,
     checked_positions,
     closing_totals,
@@ -23,7 +24,7 @@ from constellation_report.formats.layout import Row
 from constellation_report.formats.lines import format_suffix, read_blocks
 from constellation_report.formats.numbers import is_number, parse_column, parse_number
 from constellation_report.formats.table import Batch, TableFile, open_table
-from constellation_report.notices import Notice
+from constellation_report.notices import Notice, notice_of
 
 PEAK_KINDS = ("narrowpeak", "broadpeak", "gappedpeak", "seacr", "homer")
 METHYLATION_KINDS = ("cov", "cytosines", "bedmethyl")
@@ -62,9 +63,8 @@ class BedFile:
     @property
     def notices(self) -> list[Notice]:
         """Complete once the batches have been read."""
-        name, notices = self.table.path.name, list(self.table.notices)
-        if self._totals:
-            notices.append(Notice(f"{name}: rows of totals were left out.", tuple(self._totals)))
+        name = self.table.path.name
+        notices = [*self.table.notices, *notice_of(f"{name}: {TOTALS_LEFT_OUT}", self._totals)]
         if len(codes := self._modifications) > 1:
             text = f"{name}: the modification {codes[0]} was used, and the others were left out."
             notices.append(Notice(text, tuple(codes[1:])))

@@ -22,6 +22,7 @@ from constellation_report.formats.names import bare
 from constellation_report.notices import examples
 
 LARGEST_POSITION = 2**34
+TOTALS_LEFT_OUT = "rows of totals were left out."
 
 STRANDS = {
     **dict.fromkeys(["+", "1", "+1", "1.0"], "+"),

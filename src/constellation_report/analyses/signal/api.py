@@ -22,7 +22,11 @@ from constellation_report.analyses.signal.compute import (
 )
 from constellation_report.analyses.signal.figures import signals_chart
 from constellation_report.analyses.signal.placing import lay_out
-from constellation_report.analyses.signal.read import matrices_of, require_signals, with_landmarks
+from constellation_report.analyses.signal.read import (
+    require_signals,
+    signal_matrices,
+    with_landmarks,
+)
 from constellation_report.analyses.signal.ready_made import (
     ReadyMade,
     combine,
@@ -37,8 +41,6 @@ from constellation_report.analyses.signal.result import (
     OwnOrder,
     SignalResult,
     labelled_groups,
-    limit_cells,
-    one_group,
 )
 from constellation_report.analyses.signal.scene import Scene
 from constellation_report.analyses.signal.settings import ORDERS, SignalSettings
@@ -50,7 +52,6 @@ from constellation_report.analyses.signal.targets import (
     read_targets,
     target_notices,
 )
-from constellation_report.analyses.signal.tracks import file_signal, table_signal
 from constellation_report.charts.chart import Chart
 from constellation_report.charts.style import NOTEBOOK, Style
 from constellation_report.errors import InputError
@@ -104,12 +105,7 @@ class SignalMatrix:
 
     def chart(self, style: Style = NOTEBOOK) -> Chart:
         """The heatmap, with its rows by enriched score."""
-        scored = ScoredRows(self.matrices.signals, self.matrices.windows)
-        groups = one_group(len(scored.scores))
-        arrangement = Arrangement(
-            scored.scores, groups, {"enriched": scored.order(groups)}, basis=scored.labels
-        )
-        return RowOrder(self.matrices, arrangement).chart(style)
+        return order_rows(self, groups=1).chart(style)
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
         return self.chart()._repr_mimebundle_()
@@ -262,17 +258,17 @@ def signal_matrix(
     )
     placement = lay_out(rows, settings, Path(exclude) if exclude else None)
     signals = signal if isinstance(signal, Mapping) and signal else {"": signal}
-    limit_cells(len(rows), len(placement.windows), len(signals))
-    read = []
+    sources = []
     for name, table in signals.items():
         if _is_path(table):
-            source = Source(str(name), Path(table), validated(SignalSettings, options | columns))
-            read.append(file_signal(placement, source))
+            sources.append(
+                Source(str(name), Path(table), validated(SignalSettings, options | columns))
+            )
         else:
             origin = f"signal {name}".strip()
             intervals = _frame_intervals(table, origin, value_column, mapping_column, settings)
-            read.append(table_signal(placement, Source(str(name), origin, settings), [intervals]))
-    matrices = with_landmarks(matrices_of(placement, read), settings)
+            sources.append(Source(str(name), origin, settings, intervals=intervals))
+    matrices = with_landmarks(signal_matrices(placement, sources, Workers()), settings)
     notices = (*noted, *matrices.notices, *target_notices(placement.targets))
     announce(notices)
     return SignalMatrix(replace(matrices, notices=notices))

@@ -22,7 +22,7 @@ from constellation_report.charts.chart import Chart
 from constellation_report.charts.compose import Drawable, compose, draw_plots
 from constellation_report.charts.heatmap import Heatmap, Panel
 from constellation_report.charts.keys import Key, Swatches
-from constellation_report.charts.margins import Columns, Dendrogram, Group, Rows, Values
+from constellation_report.charts.margins import Columns, Dendrogram, Rows, Values
 from constellation_report.charts.plot import Axis, Plot, bare
 from constellation_report.charts.profile import Profile, value_range
 from constellation_report.charts.scatter import Points, Scatter
@@ -119,7 +119,7 @@ def profiles_chart(scene: Scene, style: Style, **headings: Any) -> Chart:
     if found := scene.result.differences:
         return draw_plots(_overlays(scene, found), style, description, **headings)
     profiles = [replace(shown.profile, title=shown.signal.label) for shown in scene.main]
-    groups = {f"{g.name} (n = {g.size:,})": g.colour for g in _groups(scene)}
+    groups = {f"{g.name} (n = {g.size:,})": g.colour for g in scene.groups}
     keys: list[Key] = [
         Swatches.of(groups, shape="stroke"),
         *(s.scale for s in scene.main if s.scale.classes),
@@ -161,12 +161,6 @@ def selection_chart(scene: Scene, style: Style) -> Chart:
     )
 
 
-def _groups(scene: Scene) -> list[Group]:
-    groups = scene.result.arrangement.groups
-    each = zip(groups.names, groups.sizes.tolist(), scene.colours, strict=True)
-    return [Group(*group) for group in each] if scene.result.arrangement.grouped else []
-
-
 def _rows(scene: Scene, name: str, *, alone: bool) -> Rows:
     """An order that is drawn `alone` has room for names, and for the numbers that it may follow."""
     result, order = scene.result, scene.result.arrangement.orders[name]
@@ -185,7 +179,7 @@ def _rows(scene: Scene, name: str, *, alone: bool) -> Rows:
     return Rows(
         result.matrices.targets["name"].iloc[order.rows].tolist() if named else (),
         caption=count(size, "target"),
-        groups=_groups(scene),
+        groups=scene.groups,
         trees=trees,
         after=beside,
         order=order.rows,
@@ -194,7 +188,7 @@ def _rows(scene: Scene, name: str, *, alone: bool) -> Rows:
 
 def _overlays(scene: Scene, found: Differences) -> list[Profile]:
     """Of each group if they are few, or else of all targets, on one axis."""
-    groups, size = _groups(scene), len(scene.result.matrices.targets)
+    groups, size = scene.groups, len(scene.result.matrices.targets)
     if not 0 < len(groups) <= _MOST_OVERLAID_GROUPS:
         return [scene.overlay(found, slice(None), f"All {count(size, 'target')}")]
     each = zip(groups, scene.members, strict=True)

@@ -125,8 +125,8 @@ def lay_out(
     if exclude is None:
         return placement
     regions = read_regions(exclude)
-    targets, notices = without_excluded(targets, regions, placement.reach)
-    placement = _laid_out(targets, settings)
+    kept, notices = not_excluded(targets, regions, placement.reach)
+    placement = _laid_out(targets[kept].reset_index(drop=True), settings)
     return replace(placement, notices=(*notices, *placement.notices), excluded=regions)
 
 
@@ -219,10 +219,10 @@ def _summits(targets: pd.DataFrame) -> np.ndarray:
     return np.where(offsets < 0, widths // 2, offsets).astype(np.int64)
 
 
-def without_excluded(
+def not_excluded(
     targets: pd.DataFrame, regions: pd.DataFrame, reach: tuple[Positions, Positions]
-) -> tuple[pd.DataFrame, list[Notice]]:
-    """The targets that no region overlaps within the `reach` of their windows."""
+) -> tuple[NDArray[np.bool_], list[Notice]]:
+    """Which targets no region overlaps within the `reach` of their windows."""
     lanes = Lanes(targets)
     start = np.maximum(targets["start"].to_numpy(), reach[0])
     end = np.maximum(np.minimum(targets["end"].to_numpy(), reach[1]), start + 1)
@@ -231,7 +231,7 @@ def without_excluded(
         cause = "every target lies in a region to exclude."
         raise InputError(cause, "Check that this is the right file.", setting="exclude")
     text = f"{count(hit.sum(), 'target')} lay in excluded regions, and went unused."
-    return targets[~hit].reset_index(drop=True), notice_of(text, targets["name"][hit])
+    return ~hit, notice_of(text, targets["name"][hit])
 
 
 def read_regions(path: Path) -> pd.DataFrame:

@@ -157,7 +157,6 @@ def _page_data(scene: Scene, order: str) -> dict[str, Any]:
     arrangement, targets = result.arrangement, matrices.targets
     room = _CELLS // (len(targets) * len(scene.main))
     cuts = matrices.windows.cuts(min(max(room, _FEWEST_COLUMNS), MOST_COLUMNS))
-    groups = zip(arrangement.groups.names, scene.colours, strict=True)
     rest = "\n".join(targets["rest"].fillna("").str.replace("\n", " ")) if "rest" in targets else ""
     return {
         "order": order,
@@ -166,7 +165,7 @@ def _page_data(scene: Scene, order: str) -> dict[str, Any]:
         "targets": len(targets),
         "located": "chrom" in targets,
         "rest": np.frombuffer(rest.encode(), np.uint8),
-        "groups": [{"name": n, "colour": c} for n, c in groups] if arrangement.grouped else [],
+        "groups": [{"name": group.name, "colour": group.colour} for group in scene.groups],
         "changes": _changes(result.differences) if result.differences else None,
         "split_by_change": result.settings.groups == "change",
         "positions": [describe_position(matrices, n) for n in range(len(matrices.windows))],

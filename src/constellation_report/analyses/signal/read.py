@@ -13,10 +13,14 @@ from constellation_report.analyses.signal.conditions import describes, pair_cont
 from constellation_report.analyses.signal.placing import (
     Placement,
     lay_out,
-    read_regions,
-    without_excluded,
 )
-from constellation_report.analyses.signal.ready_made import combine, read_ready_made, sample_names
+from constellation_report.analyses.signal.ready_made import (
+    combine,
+    read_ready_made,
+    sample_names,
+    with_targets,
+    without_rows_in,
+)
 from constellation_report.analyses.signal.result import (
     Contrast,
     Groups,
@@ -36,8 +40,8 @@ from constellation_report.analyses.signal.targets import (
     read_targets,
     target_notices,
 )
-from constellation_report.analyses.signal.tracks import file_signal
-from constellation_report.errors import InputError, InputErrors
+from constellation_report.analyses.signal.tracks import read_signal
+from constellation_report.errors import InputError, Problems
 from constellation_report.formats.cls import Cls
 from constellation_report.inputs.design import Design
 from constellation_report.inputs.designing import design_of
@@ -89,21 +93,27 @@ def load(
     files: Files, settings: SignalSettings, context: Context, workers: Workers
 ) -> SignalInputs:
     design, shown, notices = _design(files, settings, context)
-    samples = None if design is None else {name: shown[name] for name in design.samples}
+    are_samples, exclude = design is not None, _paths(files, "exclude").get("")
     if paths := _paths(files, "signal"):
-        matrices = _from_signals(paths, files, settings, samples, workers)
+        targets, noted = read_targets(_paths(files, "targets"), settings)
+        sources = [
+            Source(shown[name], paths[name], settings.options_for(name), are_samples)
+            for name in shown
+        ]
+        matrices = signal_matrices(lay_out(targets, settings, exclude), sources, workers)
     else:
-        matrices = _ready_made(files, settings, samples)
+        read = {n: read_ready_made(path, settings) for n, path in _paths(files, "matrix").items()}
+        matrices = combine(read, settings, shown, are_samples=are_samples)
+        matrices, noted = with_targets(matrices, _paths(files, "targets"), settings)
+        matrices = without_rows_in(matrices, exclude) if exclude else matrices
     if design is None:
-        matrices = _renamed(matrices, shown)
         contrast = pair_contrast(matrices.signals, settings)
     else:
-        contrast = sheet_contrast(
-            design.shown_as(shown, anonymize=context.anonymize), matrices.signals, settings
-        )
+        design = design.shown_as(shown, anonymize=context.anonymize)
+        contrast = sheet_contrast(design, matrices.signals, settings)
     targets = matrices.targets
     own_order, unmatched = own_order_of(targets, settings, _paths(files, "order").get(""))
-    notices = [*notices, *matrices.notices, *target_notices(targets), *unmatched]
+    notices = [*notices, *noted, *matrices.notices, *target_notices(targets), *unmatched]
     inputs = SignalInputs(
         matrices=replace(with_landmarks(matrices, settings), notices=tuple(notices)),
         settings=settings,
@@ -134,11 +144,11 @@ def sheet_of(files: Files, settings: SignalSettings) -> tuple[Cls | Sheet, Sampl
 def _design(
     files: Files, settings: SignalSettings, context: Context
 ) -> tuple[Design | None, dict[str, str], list[Notice]]:
-    """The sheet's design if there is one, and the names under which a report shows signals."""
+    """The sheet's design if there is one, and the signals to read with their names in a report."""
     if described := sheet_of(files, settings):
         design = design_of(*described, settings, need_replicates=False)
         shown = shown_names(described[1].names, anonymize=context.anonymize)
-        return design, shown, list(design.notices)
+        return design, {name: shown[name] for name in design.samples}, list(design.notices)
     names, notices = _signal_names(files), []
     if "phenotype" in files and len(names) > 1:
         path = files["phenotype"][0]
@@ -148,7 +158,7 @@ def _design(
             notices.append(Notice(text, tuple(names), private=True))
     # Names that the user chose stay. Those inside a matrix are samples'.
     chosen = {*_paths(files, "signal"), *_paths(files, "matrix")} if context.anonymize else names
-    shown = {name: f"Sample {n}" for n, name in enumerate(names, 1) if name not in chosen}
+    shown = {name: name if name in chosen else f"Sample {n}" for n, name in enumerate(names, 1)}
     return None, shown, notices
 
 
@@ -163,16 +173,35 @@ def _signal_names(files: Files) -> list[str]:
     return [*_paths(files, "signal"), *chain.from_iterable(inside)]
 
 
-def _renamed(matrices: Matrices, shown: Mapping[str, str]) -> Matrices:
-    signals = (replace(each, name=shown.get(each.name, each.name)) for each in matrices.signals)
-    return replace(matrices, signals=tuple(signals))
-
-
-def matrices_of(placement: Placement, signals: Sequence[Signal]) -> Matrices:
+def signal_matrices(placement: Placement, sources: Sequence[Source], workers: Workers) -> Matrices:
+    limit_cells(len(placement.targets), len(placement.windows), len(sources))
+    outcomes = workers.map(partial(_attempt, placement), sources, "Reading signals")
+    problems, signals = Problems(), []
+    for source, outcome in zip(sources, outcomes, strict=True):
+        with problems.gather():
+            if isinstance(outcome, Signal):
+                signals.append(outcome)
+            elif workers.remote:  # A cluster's workers may not see this machine's disk.
+                signals.append(read_signal(placement, source))
+            else:
+                raise outcome
+    problems.raise_any()
+    # Tiles that have lost their methylation look like a track, even if they were read alike.
+    alike = sources[0].is_sample and len({signal.options.mean_mode for signal in signals}) == 1
+    if alike and {signal.kind for signal in signals} == {"sites", "track"}:
+        signals = [replace(signal, kind="sites") for signal in signals]
     notices = (*placement.notices, *(notice for signal in signals for notice in signal.notices))
     return Matrices(
         placement.targets, placement.windows, (), tuple(signals), placement.anchor, notices
     )
+
+
+def _attempt(placement: Placement, source: Source) -> Signal | InputError:
+    """One file's problem must not hide another's."""
+    try:
+        return read_signal(placement, source)
+    except InputError as error:
+        return error
 
 
 def with_landmarks(matrices: Matrices, settings: SignalSettings) -> Matrices:
@@ -185,74 +214,6 @@ def with_landmarks(matrices: Matrices, settings: SignalSettings) -> Matrices:
     usual = matrices.landmarks or ends
     chosen = (settings.anchor_labels or ())[: len(usual)]
     return replace(matrices, landmarks=chosen + usual[len(chosen) :])
-
-
-def _from_signals(
-    paths: Mapping[str, Path],
-    files: Files,
-    settings: SignalSettings,
-    samples: Mapping[str, str] | None,
-    workers: Workers,
-) -> Matrices:
-    targets, notices = read_targets(_paths(files, "targets"), settings)
-    placement = lay_out(targets, settings, _paths(files, "exclude").get(""))
-    sources = [
-        Source(shown, paths[name], settings.options_for(name), is_sample=bool(samples))
-        for name, shown in (samples or {name: name for name in paths}).items()
-    ]
-    limit_cells(len(placement.targets), len(placement.windows), len(sources))
-    outcomes = list(workers.map(partial(_attempt, placement), sources, "Reading signals"))
-    for n, source in enumerate(sources):
-        # A cluster's workers may not see this machine's disk.
-        if workers.remote and isinstance(outcomes[n], InputError):
-            outcomes[n] = _attempt(placement, source)
-    if errors := [outcome for outcome in outcomes if isinstance(outcome, InputError)]:
-        raise errors[0] if len(errors) == 1 else InputErrors(errors)
-    matrices = matrices_of(
-        placement, [each for each in outcomes if not isinstance(each, InputError)]
-    )
-    signals = _of_one_kind(matrices.signals) if samples else matrices.signals
-    return replace(matrices, signals=signals, notices=(*notices, *matrices.notices))
-
-
-def _of_one_kind(samples: tuple[Signal, ...]) -> tuple[Signal, ...]:
-    """Tiles that have lost their methylation look like a track, even if they were read alike."""
-    modes = {sample.options.mean_mode for sample in samples}
-    if len(modes) == 1 and {sample.kind for sample in samples} == {"sites", "track"}:
-        return tuple(replace(sample, kind="sites") for sample in samples)
-    return samples
-
-
-def _attempt(placement: Placement, source: Source) -> Signal | InputError:
-    """One file's problem must not hide another's."""
-    try:
-        return file_signal(placement, source)
-    except InputError as error:
-        return error
-
-
-def _ready_made(
-    files: Files, settings: SignalSettings, samples: Mapping[str, str] | None
-) -> Matrices:
-    read = {name: read_ready_made(path, settings) for name, path in _paths(files, "matrix").items()}
-    matrices = combine(read, settings, samples)
-    if paths := _paths(files, "targets"):
-        targets, notices = read_targets(paths, settings)
-        targets = _targets_of_rows(matrices.targets, targets, next(iter(paths.values())))
-        matrices = replace(matrices, targets=targets, notices=(*notices, *matrices.notices))
-    return _without_excluded(matrices, files["exclude"][0]) if "exclude" in files else matrices
-
-
-def _without_excluded(matrices: Matrices, path: Path) -> Matrices:
-    """A ready-made matrix does not say just where its windows lie, so only whole rows can go."""
-    targets = matrices.targets
-    if "chrom" not in targets:
-        raise needs_targets("positions", "exclude")
-    reach = targets["start"].to_numpy(), targets["end"].to_numpy()
-    kept, notices = without_excluded(targets.assign(row=targets.index), read_regions(path), reach)
-    rows = kept.pop("row").to_numpy()
-    signals = tuple(replace(signal, values=signal.values[rows]) for signal in matrices.signals)
-    return replace(matrices, targets=kept, signals=signals, notices=(*matrices.notices, *notices))
 
 
 def _given_groups(targets: pd.DataFrame, settings: SignalSettings) -> Groups | None:
@@ -278,20 +239,3 @@ def require_signals(order_by: Sequence[str], known: Sequence[str]) -> None:
     if unknown := [name for name in order_by if name not in known]:
         fix = f"Choose from {examples(dict.fromkeys(name or 'Signal' for name in known), 12)}."
         raise InputError(f"there is no signal {unknown[0]}.", fix, setting="order_by")
-
-
-def _targets_of_rows(rows: pd.DataFrame, targets: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """The target of each row of a matrix. Rows of one name take its targets in turn."""
-    keys, wanted = (
-        pd.MultiIndex.from_arrays([frame["name"], frame.groupby("name").cumcount()])
-        for frame in (targets, rows)
-    )
-    places = keys.get_indexer(wanted)
-    if (places < 0).any():
-        raise InputError(
-            f"it lacks targets that the matrix has: {examples(rows['name'][places < 0])}.",
-            "Give the targets that the matrix was made from, or none.",
-            path=path,
-        )
-    matched = targets.iloc[places].reset_index(drop=True)
-    return matched.join(rows[rows.columns.difference(matched.columns)])

@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from constellation_report.analyses.signal.placing import not_excluded, read_regions
 from constellation_report.analyses.signal.result import LARGEST_VALUE, Kind, Matrices, limit_cells
 from constellation_report.analyses.signal.settings import MOST_SIGNALS, MOST_WINDOWS, SignalSettings
 from constellation_report.analyses.signal.sources import Source
-from constellation_report.analyses.signal.targets import limit_targets, named
+from constellation_report.analyses.signal.targets import (
+    limit_targets,
+    named,
+    needs_targets,
+    read_targets,
+)
 from constellation_report.errors import InputError
 from constellation_report.formats.deeptools import (
     Parameters,
@@ -20,12 +26,12 @@ from constellation_report.formats.deeptools import (
     read_deeptools,
     read_parameters,
 )
-from constellation_report.formats.intervals import closing_totals
+from constellation_report.formats.intervals import TOTALS_LEFT_OUT, closing_totals
 from constellation_report.formats.names import unused
 from constellation_report.formats.numbers import parse_number
 from constellation_report.formats.table import TableFile, open_table
 from constellation_report.inputs.samples import shown_names
-from constellation_report.notices import Notice, count
+from constellation_report.notices import Notice, count, examples, notice_of
 from constellation_report.stats.rows import Floats
 from constellation_report.stats.windows import Windows
 
@@ -52,30 +58,66 @@ def read_ready_made(path: Path, settings: SignalSettings) -> ReadyMade:
 def combine(
     files: Mapping[str, ReadyMade],
     settings: SignalSettings,
-    samples: Mapping[str, str] | None = None,
+    shown: Mapping[str, str] | None = None,
+    *,
+    are_samples: bool = False,
 ) -> Matrices:
     """The matrices of one or more files, by their signals' names, in the first file's row order.
 
-    Given `samples`, only those are kept, under the names that it maps them to.
+    Given `shown`, only those signals are kept, under the names that it maps them to.
     """
     first = next(iter(files.values()))
     _limit(first, sum(len(file.samples) for file in files.values()))
     signals = []
     for name, file in files.items():
-        rows = _rows_like(file, first)
+        rows, options = _rows_like(file, first), settings.options_for(name)
         for label, values in file.samples:
             label = f"{name} {label}".strip()
-            if samples is not None and label not in samples:
-                continue
-            shown = samples[label] if samples else label
-            source = Source(
-                shown, file.origin, settings.options_for(name), bool(samples), _kind(values)
-            )
-            values, dropped = _cleaned(source, np.array(values[rows], order="C"))
-            notices = source.own(file.notices) + dropped
-            signals.append(source.finish(values, first.targets["name"], notices))
+            if (title := label if shown is None else shown.get(label)) is not None:
+                source = Source(title, file.origin, options, are_samples, _kind(values))
+                values, dropped = _cleaned(source, np.array(values[rows], order="C"))
+                notices = source.own(file.notices) + dropped
+                signals.append(source.finish(values, first.targets["name"], notices))
     distinct = tuple(dict.fromkeys(notice for signal in signals for notice in signal.notices))
     return Matrices(first.targets, first.windows, first.landmarks, tuple(signals), None, distinct)
+
+
+def with_targets(
+    matrices: Matrices, paths: Mapping[str, Path], settings: SignalSettings
+) -> tuple[Matrices, list[Notice]]:
+    """With what these files say of each row's target. Rows of one name take its targets in turn."""
+    if not paths:
+        return matrices, []
+    (targets, notices), rows = read_targets(paths, settings), matrices.targets
+    keys, wanted = (
+        pd.MultiIndex.from_arrays([frame["name"], frame.groupby("name").cumcount()])
+        for frame in (targets, rows)
+    )
+    places = keys.get_indexer(wanted)
+    if (places < 0).any():
+        raise InputError(
+            f"it lacks targets that the matrix has: {examples(rows['name'][places < 0])}.",
+            "Give the targets that the matrix was made from, or none.",
+            path=next(iter(paths.values())),
+        )
+    matched = targets.iloc[places].reset_index(drop=True)
+    targets = matched.join(rows[rows.columns.difference(matched.columns)])
+    return replace(matrices, targets=targets), notices
+
+
+def without_rows_in(matrices: Matrices, excluded: Path) -> Matrices:
+    """A ready-made matrix does not say just where its windows lie, so only whole rows can go."""
+    targets = matrices.targets
+    if "chrom" not in targets:
+        raise needs_targets("positions", "exclude")
+    reach = targets["start"].to_numpy(), targets["end"].to_numpy()
+    rows, notices = not_excluded(targets, read_regions(excluded), reach)
+    return replace(
+        matrices,
+        targets=targets[rows].reset_index(drop=True),
+        signals=tuple(replace(signal, values=signal.values[rows]) for signal in matrices.signals),
+        notices=(*matrices.notices, *notices),
+    )
 
 
 def _kind(values: NDArray[np.floating]) -> Kind:
@@ -115,10 +157,10 @@ def _from_table(path: Path, settings: SignalSettings) -> ReadyMade:
     rows = np.arange(1, len(batch.lines) + 1).astype(str).astype(object)
     names = np.where((given := batch.text[0].to_numpy()) == "", rows, given) if named_by else rows
     targets, values = pd.DataFrame({"name": names}), batch.numbers
-    if totals := closing_totals(names.tolist()):
-        targets, values = targets[: -len(totals)], values[: -len(totals)]
-        notices += (Notice(f"{path.name}: rows of totals were left out.", totals),)
-    return ReadyMade(path, targets, windows, [("", values)], (), table.notices + notices)
+    totals = closing_totals(names.tolist())
+    kept = slice(len(names) - len(totals))
+    noted = (*table.notices, *notices, *notice_of(f"{path.name}: {TOTALS_LEFT_OUT}", totals))
+    return ReadyMade(path, targets[kept], windows, [("", values[kept])], (), noted)
 
 
 def _limit(first: ReadyMade, signals: int) -> None:

@@ -8,6 +8,7 @@ from itertools import cycle
 import numpy as np
 
 from constellation_report.analyses.signal.result import Differences, Signal, SignalResult, bases
+from constellation_report.charts.margins import Group
 from constellation_report.charts.palette import (
     CATEGORIES,
     COLOURS,
@@ -121,6 +122,13 @@ class Scene:
         if self.result.settings.groups == "change":
             return [CHANGE_COLOURS[name] for name in names]
         return [*map(category, range(len(names)))] if len(names) > 1 else [COLOURS["ink"]]
+
+    @property
+    def groups(self) -> list[Group]:
+        """None unless the rows are split."""
+        groups = self.result.arrangement.groups
+        each = zip(groups.names, groups.sizes.tolist(), self.colours, strict=True)
+        return [Group(*group) for group in each] if self.result.arrangement.grouped else []
 
     @cached_property
     def members(self) -> list[Indices | slice]:

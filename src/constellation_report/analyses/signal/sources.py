@@ -44,6 +44,8 @@ class Source:
     """If so, a report calls it by its name, because its file's name may be private."""
     kind: Kind = "track"
     is_peaks: bool = False
+    intervals: pd.DataFrame | None = None
+    """Those of a table from Python."""
 
     @property
     def title(self) -> str:

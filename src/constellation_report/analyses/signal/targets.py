@@ -22,7 +22,7 @@ from constellation_report.formats.names import bare
 from constellation_report.formats.numbers import parse_column
 from constellation_report.formats.table import open_table
 from constellation_report.inputs.sample_sheet import choose
-from constellation_report.notices import Notice, count, examples
+from constellation_report.notices import Notice, count, examples, notice_of
 from constellation_report.stats.rows import Floats, Indices
 
 _STANDARD_COLUMNS = {"name": 4, "score": 5, "strand": 6, "signalvalue": 7, "pvalue": 8, "qvalue": 9}
@@ -78,14 +78,13 @@ def named(targets: pd.DataFrame, *, peaks: bool = False) -> pd.DataFrame:
 
 
 def target_notices(targets: pd.DataFrame) -> list[Notice]:
-    notices = []
-    repeated = targets["name"][targets["name"].duplicated()].unique()
-    if len(repeated):
-        text = f"{count(len(repeated), 'name')} of targets recurred; every target has its own row."
-        notices.append(Notice(text, tuple(repeated)))
-    if "strand" in targets and 0 < (unknown := targets["strand"] == ".").sum() < len(targets):
+    names = targets["name"]
+    repeated = names[names.duplicated()].unique()
+    text = f"{count(len(repeated), 'name')} of targets recurred; every target has its own row."
+    notices = notice_of(text, repeated)
+    if "strand" in targets and not (unknown := targets["strand"] == ".").all():
         text = f"{count(unknown.sum(), 'target')} with no strand counted as on the plus strand."
-        notices.append(Notice(text, tuple(targets["name"][unknown])))
+        notices += notice_of(text, names[unknown])
     return notices
 
 
@@ -243,14 +242,10 @@ def listed_ranks(
     if (ranks < 0).all():
         raise _names_no_target(names, targets, origin)
     omitted, unknown = targets["name"][ranks < 0], names.delete(np.unique(ranks[ranks >= 0]))
-    notices = [
-        Notice(f"{Path(origin).name}: {count(len(items), what)} {text}.", tuple(items))
-        for items, what, text in (
-            (omitted, "target", "went unlisted, and came last"),
-            (unknown, "name", "matched no target"),
-        )
-        if len(items)
-    ]
+    title = Path(origin).name
+    text = f"{title}: {count(len(omitted), 'target')} went unlisted, and came last."
+    notices = notice_of(text, omitted)
+    notices += notice_of(f"{title}: {count(len(unknown), 'name')} matched no target.", unknown)
     return np.where(ranks < 0, len(names), ranks), notices
 
 
@@ -306,9 +301,9 @@ def _table_column(
     if (rows < 0).all():
         raise _names_no_target(cells[0], targets, path)
     values = np.append(_numbers(cells[column], titles[column], table.delimiter), np.nan)[rows]
-    lacking = tuple(targets["name"][np.isnan(values)])
+    lacking = targets["name"][np.isnan(values)]
     text = f"{path.name}: {count(len(lacking), 'target')} had no value, and came last."
-    return titles[column], values, [Notice(text, lacking)] if lacking else []
+    return titles[column], values, notice_of(text, lacking)
 
 
 def _numbers(cells: Iterable[str], title: str, delimiter: str) -> Floats:

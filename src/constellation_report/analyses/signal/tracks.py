@@ -40,20 +40,22 @@ _BASELESS = "with the same start and end"
 _VALUELESS = "with a missing or infinite value"
 
 
-def file_signal(placement: Placement, source: Source) -> Signal:
+def read_signal(placement: Placement, source: Source) -> Signal:
+    if source.intervals is not None:
+        return _table_signal(placement, source, [source.intervals])
     path, options = Path(source.origin), source.options
     is_bigwig = format_suffix(path) in bigwig.SUFFIXES
     if not (is_bigwig or is_wiggle(path)):
         bed = open_bed(path)
         batches, unused = bed_intervals(bed, options)
-        signal = table_signal(placement, replace(source, is_peaks=bed.kind in PEAK_KINDS), batches)
+        signal = _table_signal(placement, replace(source, is_peaks=bed.kind in PEAK_KINDS), batches)
         return replace(signal, notices=(*source.own(bed.notices + unused), *signal.notices))
     if options.mapping_column or options.mean_mode == "categorical":
         setting = "mapping_column" if options.mapping_column else "mean_mode"
         cause = f"{path.name} is a track of numbers, which names no target or category."
         raise InputError(cause, "Set it only for a BED signal.", setting=setting)
     if not is_bigwig:
-        return table_signal(placement, source, read_wiggle(path))
+        return _table_signal(placement, source, read_wiggle(path))
     with bigwig.open_bigwig(path) as opened:
         source = source.read_by(_BigWigTrack(placement, opened, exact=True).sample)
         # Only the plain mean counts intervals; the other modes need just the value of each base.
@@ -61,7 +63,7 @@ def file_signal(placement: Placement, source: Source) -> Signal:
         return _BigWigTrack(placement, opened, exact=exact).signal(source)
 
 
-def table_signal(placement: Placement, source: Source, batches: Iterable[pd.DataFrame]) -> Signal:
+def _table_signal(placement: Placement, source: Source, batches: Iterable[pd.DataFrame]) -> Signal:
     """From frames of `chrom start end`, and any of `value`, `reads`, `category` and `target`."""
     track = _TableTrack(placement, iter(batches))
     source = source.read_as(track.mode) if track.mode else source.read_by(track.sample)
