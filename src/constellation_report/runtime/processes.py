@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import atexit
 import gc
-import math
 import os
 import pickle
 import signal
@@ -20,7 +19,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from constellation_report.errors import address_limit
 from constellation_report.runtime.program import digest
 from constellation_report.runtime.progress import Progress, silent
 
@@ -48,9 +46,8 @@ def own_process() -> None:
     # The collector would search all that the libraries load again and again, and once more at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    if address_limit() < math.inf:
-        # Arrow's own allocator reserves a gigabyte of addresses, whatever it needs.
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Arrow's own allocator reserves a gigabyte of addresses, and keeps freed memory from NumPy.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
