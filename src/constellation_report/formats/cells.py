@@ -18,10 +18,12 @@ from constellation_report.formats.numbers import MISSING
 from constellation_report.formats.table import TableFile
 from constellation_report.notices import Notice, examples
 
+WIDEST_PANEL = 500
+"""No panel of antibodies has more channels."""
 _ROWS_AT_ONCE = 2048
 
-Kind = Literal["measurement", "annotation", "text"]
-"""An annotation is a number that its file sets apart from the measurements."""
+Kind = Literal["measurement", "gene", "annotation", "text"]
+"""A gene is a measurement whatever its name. An annotation is a number set apart from those."""
 
 
 @dataclass(frozen=True)
@@ -191,9 +193,10 @@ class AnnotatedCells:
         # Genes that are indexed by id have their symbols in one of the others.
         named = [name for name in ("marker", "feature_name", "gene_symbols") if name in variables]
         stains = variables[named[0]] if named else variables.index.astype(str)
+        kind: Kind = "gene" if len(variables) > WIDEST_PANEL else "measurement"
         return [
             *(
-                Channel(str(detector), stain.strip() if isinstance(stain, str) else "")
+                Channel(str(detector), stain.strip() if isinstance(stain, str) else "", kind)
                 for detector, stain in zip(detectors, stains, strict=True)
             ),
             *(
@@ -223,7 +226,9 @@ class AnnotatedCells:
         for tile in self.layer.tiles:
             first, end, _ = tile.features.indices(len(self.layer.features))
             if len(places := np.flatnonzero((first <= wanted) & (wanted < end))):
-                yield tile.cells, places, tile.read()[:, wanted[places] - first]
+                own = wanted[places] - first
+                is_whole = np.array_equal(own, np.arange(end - first))
+                yield tile.cells, places, tile.read() if is_whole else tile.read()[:, own]
 
 
 def _kind(column: pd.Series) -> Kind:

@@ -42,6 +42,7 @@ _EMBEDDING = re.compile(rf"umap|{_SNE}|\b(pca|phate|trimap|pacmap|embedsom|diffm
 _COMPONENT = re.compile(r"(pc|dc) ?\d+")
 _PULSE_WIDTH = re.compile(r"[-.](W|Width)$")
 _PULSE_HEIGHT = re.compile(r"(?<=[-.])H$")
+_MEASURED = ("measurement", "gene")
 _OTHER_ROLES = ("time", "index", "electronic volume")
 _COMPENSATED = re.compile(r"(?:FJ)?Comp[-_.](.+)|<(.+)>")
 _HOUSEKEEPING = re.compile(
@@ -82,6 +83,8 @@ def _plain(name: str) -> str:
 
 
 def _spellings(channel: Channel) -> list[str]:
+    if channel.kind == "gene":
+        return []
     return [
         _plain(channel.detector),
         *([_plain(channel.name)] * (channel.name != channel.detector)),
@@ -89,7 +92,9 @@ def _spellings(channel: Channel) -> list[str]:
 
 
 def is_sample(channel: Channel) -> bool:
-    return bool(named_like_donors([channel.name]) or _FILE.fullmatch(_plain(channel.name)))
+    return any(
+        named_like_donors([name]) or _FILE.fullmatch(name) for name in _spellings(channel)[-1:]
+    )
 
 
 def is_population(channel: Channel) -> bool:
@@ -101,7 +106,7 @@ def is_scatter(channel: Channel) -> bool:
 
 
 def is_metal(channel: Channel) -> bool:
-    return bool(_METAL.search(f"{channel.detector} {channel.stain}"))
+    return channel.kind != "gene" and bool(_METAL.search(f"{channel.detector} {channel.stain}"))
 
 
 def embedding(channels: Sequence[Channel]) -> tuple[str, list[int]] | None:
@@ -110,7 +115,8 @@ def embedding(channels: Sequence[Channel]) -> tuple[str, list[int]] | None:
         places = [
             place
             for place, channel in enumerate(channels)
-            if channel.kind != "text" and re.search(pattern, channel.name.lower().replace("_", " "))
+            if channel.kind not in ("text", "gene")
+            and re.search(pattern, channel.name.lower().replace("_", " "))
         ]
         if len(places) > 1:
             return name, places[:2]
@@ -137,6 +143,8 @@ def measured(channels: Sequence[Channel], compensated: Collection[str] = ()) -> 
 
     `compensated` are the detectors whose spillover has been undone since the file was read.
     """
+    if genes := [place for place, channel in enumerate(channels) if channel.kind == "gene"]:
+        return genes
     # PC5 and PC7 are dyes too, so principal components are known by their first.
     components = any(re.fullmatch("(pc|dc) ?[01]", _spellings(c)[0]) for c in channels)
 
@@ -290,7 +298,7 @@ def population_column(channels: Sequence[Channel], wanted: str | None) -> int | 
 
 
 def no_population(channels: Sequence[Channel]) -> InputError:
-    likely = sorted(channels, key=lambda channel: channel.kind == "measurement")
+    likely = sorted(channels, key=lambda channel: channel.kind in _MEASURED)
     return InputError(
         "no column's name says that it holds the populations. The columns are "
         f"{examples(filter(None, (channel.name for channel in likely)), 40)}.",
@@ -327,5 +335,5 @@ def choose_markers(
     return markers, [
         channel.detector if channel.name in markers else channel.name
         for place, channel in enumerate(channels)
-        if place not in used and channel.kind == "measurement" and channel.name
+        if place not in used and channel.kind in _MEASURED and channel.name
     ]

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array, diags_array
 from scipy.special import ndtr
 
 from constellation_report.errors import InputError
-from constellation_report.formats.cells import AnnotatedCells, CellSource, WideSource
+from constellation_report.formats.cells import WIDEST_PANEL, AnnotatedCells, CellSource, WideSource
 from constellation_report.formats.h5ad import Annotated, Layer, Tile, Values, dense
 from constellation_report.inputs.design import Design
 from constellation_report.notices import Notice
@@ -27,9 +27,8 @@ from constellation_report.stats.rows import Floats, ratio
 MOST_SCORED_WHOLE = 100
 """Of more genes than this, only the best markers are scored."""
 _TOTAL = 10_000
-# No antibody panel is both this wide and mostly zeros, or this wide at all.
+# No antibody panel is both this wide and mostly zeros.
 _WIDEST_SPARSE_PANEL = 60
-_WIDEST_PANEL = 500
 _MOST_DETECTED = 0.8
 _LARGEST_LOGARITHM = 30
 _GENES_AIMED_AT = 60
@@ -70,11 +69,11 @@ class Genes:
         scaled = bool((values < 0).any())
         # Scaling moves a gene's zeros to its least value, and regression then spreads them.
         detected = (dense(part) > dense(part).min(axis=0)).sum() if scaled else len(values)
-        regressed = scaled and len(places) > _WIDEST_PANEL and abs(values).mean() <= 1
+        regressed = scaled and len(places) > WIDEST_PANEL and abs(values).mean() <= 1
         if detected > _MOST_DETECTED * np.prod(part.shape) and not regressed:
             return None
         counted = not scaled and (
-            values.max(initial=0) > _LARGEST_LOGARITHM or not (values % 1).any()
+            values.max(initial=0) > _LARGEST_LOGARITHM or np.array_equal(values, np.rint(values))
         )
         return cls(source, places, bool(counted), scaled, next(iter(depths), None))
 
@@ -84,7 +83,7 @@ class Genes:
         if totals is None:
             totals = np.zeros(cells)
             for rows, _, part in self.source.pieces(self.places):
-                totals[rows] += _sparse(part).sum(axis=1)
+                totals[rows] += _sparse(part) @ np.ones(part.shape[1])
         return _TOTAL / np.where(totals > 0, totals, np.inf)
 
     def totals(self) -> Floats | None:
@@ -101,52 +100,47 @@ class Genes:
         factors: Floats | None,
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """(populations, genes): the sum of the kept cells' values, and how many are above 0."""
-        cells, shape = np.flatnonzero(kept), (len(kept), len(populations.categories))
-        members = csr_array((np.ones(len(cells)), (cells, populations.codes[cells])), shape)
-        sums = np.zeros((2, shape[1], len(genes)))
+        # The last row takes the cells that are not kept.
+        codes = np.where(kept, populations.codes, len(populations.categories))
+        sums = np.zeros((2, len(populations.categories) + 1, len(genes)))
         for rows, columns, part in self.source.pieces(list(genes.values())):
-            values = _sparse(part)
+            matrix = _sparse(part)
+            values, sizes, shape = matrix.data, np.diff(matrix.indptr), (len(sums[0]), len(columns))
             if factors is not None:
-                values = (diags_array(factors[rows]) @ values).log1p()
-            for total, each in zip(sums, (values, values > 0), strict=True):
-                total[:, columns] += (members[rows].T @ each).toarray()
-        totals, detected = (pd.DataFrame(s, populations.categories, list(genes)) for s in sums)
+                values = np.log1p(values * factors[rows].repeat(sizes))
+            keys = (codes[rows].astype(np.intp) * shape[1]).repeat(sizes) + matrix.indices
+            for total, weights in zip(sums, (values, values > 0), strict=True):
+                total[:, columns] += np.bincount(keys, weights, np.prod(shape)).reshape(shape)
+        totals, detected = (pd.DataFrame(s[:-1], populations.categories, list(genes)) for s in sums)
         return totals, detected
 
 
 def unscaled(data: Annotated) -> AnnotatedCells:
     """X; but of scaled genes, whose depth cannot be allowed for, their values before scaling."""
-
-    def genes_of(name: str, layer: Layer) -> Genes | None:
-        source = AnnotatedCells.of(replace(data, layers={name: layer}), name)
-        return Genes.of(source, range(len(layer.features)))
-
     given = AnnotatedCells.of(data, "X")
-    genes, known = genes_of("X", given.layer), given.layer.features
-    if not genes:
-        return given
+    known, tiles = given.layer.features, given.layer.tiles
     others = [name for form in _UNSCALED_LAYERS for name in data.layers if form.search(name)]
+    can_undo = {"mean", "std"} <= set(known)
+    if not (others or can_undo) or not (genes := Genes.of(given, range(len(known)))):
+        return given
     layers = {
-        f"the values of {name} were used": data.layers[name] for name in others * genes.scaled
+        f"the values of {name} were used": data.layers[name] for name in others if genes.scaled
     }
-    if {"mean", "std"} <= set(known) and (genes.scaled or _is_divided(given.layer)):
-        tiles = [
-            replace(t, read=partial(_undone, t, known, genes.scaled)) for t in given.layer.tiles
-        ]
-        layers["that was undone with their mean and std"] = Layer(known, tiles)
+    if can_undo and (genes.scaled or _is_divided(tiles[0], known)):
+        undone = [replace(tile, read=partial(_undone, tile, known, genes.scaled)) for tile in tiles]
+        layers["that was undone with their mean and std"] = Layer(known, undone)
     for done, layer in layers.items():
-        if (found := genes_of("X", layer)) and not found.scaled:
-            return replace(
-                given, layer=layer, notices=(Notice(f"X holds scaled genes, so {done}."),)
-            )
+        if _sparse(layer.tiles[0].read()).data.min(initial=0) >= 0:
+            notice = Notice(f"X holds scaled genes, so {done}.")
+            return replace(given, layer=layer, notices=(notice,))
     return given
 
 
-def _is_divided(layer: Layer) -> bool:
+def _is_divided(tile: Tile, genes: pd.DataFrame) -> bool:
     """Whether the genes were scaled without centring, which keeps a matrix sparse."""
-    tile = layer.tiles[0]
-    means, known = _sparse(tile.read()).mean(axis=0), layer.features[tile.features]
-    return bool(abs(means * known["std"] - known["mean"]).sum() < abs(means - known["mean"]).sum())
+    values, (mean, std) = _sparse(tile.read()), genes[["mean", "std"]][tile.features].to_numpy().T
+    undone, as_given = (abs(values.mean(axis=0) * factor - mean).sum() for factor in (std, 1))
+    return bool((values.data % 1).any() and undone < min(as_given, mean.sum() / 2))
 
 
 def _undone(tile: Tile, genes: pd.DataFrame, centred: bool) -> Values:
@@ -212,9 +206,11 @@ def are_unnormalised(logs: Iterable[NDArray[np.floating]]) -> bool:
     return bool(np.mean(abs(counts - np.rint(counts)) > 0.01) < 0.01 * np.mean(counts > 0))
 
 
-def _sparse(values: object) -> csr_array:
-    matrix = csr_array(values, dtype=np.float64)
-    matrix.data = np.nan_to_num(matrix.data, posinf=0, neginf=0)
+def _sparse(values: Values) -> csr_array:
+    """With 0 for what is missing."""
+    matrix = csr_array(values, dtype=np.result_type(values.dtype, np.float32))
+    if not (finite := np.isfinite(matrix.data)).all():
+        matrix.data = np.where(finite, matrix.data, 0)
     return matrix
 
 

@@ -1,6 +1,6 @@
 """What is known before the markers are read: the cells' files, their samples and the design."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -69,13 +69,15 @@ class CellStudy:
         """The origins that hold cells. Of one alone, reading says what is wrong."""
         return [each for each in self.origins if len(self.origins) == 1 or not each.is_empty]
 
-    def columns(self, names: Sequence[str], setting: str) -> tuple[pd.DataFrame, list[int]]:
-        """The columns that a setting names, of all cells, and how many cells each origin has."""
+    def columns(self, names: Mapping[str, str]) -> tuple[pd.DataFrame, list[int]]:
+        """All cells' columns, each given with its setting, and how many cells each origin has."""
         found = []
         for origin in self.filled:
             with naming_file(origin.path or self.source):
                 source = origin.open(self.order.settings.layer)
-                places = [own[0] for own in naming.named(source.channels, names, setting)]
+                places = [
+                    naming.named(source.channels, [name], key)[0][0] for name, key in names.items()
+                ]
                 found.append(source.read(places, [])[0])
         joined = map(union_categoricals, zip(*found, strict=True))
         return pd.DataFrame(dict(zip(names, joined, strict=True))), [len(own[0]) for own in found]
@@ -141,7 +143,7 @@ def values_in(study: CellStudy, column: str) -> Sequence[str]:
         return ()
     if found.sheet is study.sheet:
         return designing.values_of(found.sheet, found.samples, found.settings, column)
-    values = tidy_column(study.columns([column], "for_each")[0][column])
+    values = tidy_column(study.columns({column: "for_each"})[0][column])
     return in_order(values[np.concatenate([own.notna() for own in found.of_cells])].unique())
 
 
@@ -169,14 +171,14 @@ def find_samples(study: CellStudy) -> Sampling | None:
 def _by_column(study: CellStudy, donor: str, listed: Sequence[str]) -> Sampling:
     """Unless a sheet describes the samples, the cells' own columns may."""
     settings, sheet = study.order.settings, study.sheet
-    table, sizes = study.columns([donor], "sample")
+    used = donor, settings.column, settings.block, *settings.covariates, *settings.where
+    own = dict.fromkeys(filter(None, (*used, *settings.interaction)), "column") | {donor: "sample"}
+    table, sizes = study.columns(own if settings.column and not sheet else {donor: "sample"})
     names, unnamed = table[donor].array, int(table[donor].isna().sum())
     samples = _samples(study, names.categories)
     is_described = sheet and (settings.phenotype or shared_names(list(samples.names), listed))
     if settings.column and not is_described:
-        used = settings.column, settings.block, *settings.covariates, *settings.where
-        own = [name for name in (*used, *settings.interaction) if name]
-        table = table.assign(**study.columns(list(dict.fromkeys(own)), "column")[0])
+        table = study.columns(own)[0] if sheet else table
         texts, settings = design_columns(table, donor, settings, study.source)
         pools = pools_of(texts, donor, settings, study.source)
         names, sheet = as_names(pools.names).take(pools.of_row, allow_fill=True), pools.sheet
