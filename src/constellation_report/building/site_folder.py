@@ -142,7 +142,7 @@ class SiteFolder:
     def stamp(self) -> str:
         """Changes when one of our files is touched, and takes no reading of them to tell."""
         names = sorted(self.manifest().files)
-        files = [self.manifest_file, *(f"{self.path}/{name}" for name in names)]
+        files = [str(self.manifest_file), *(f"{self.path}/{name}" for name in names)]
         return digest([(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.lstat, files)])
 
     @contextmanager
