@@ -230,8 +230,9 @@ def test_counts_beside_other_data_start_the_constellation_only_with_a_sheet_and_
     write(tmp_path, {"cells.csv": "cluster,CD3\n1,2\n", "counts.csv": "cluster,cells\n1,1\n"})
     assert analyses(tmp_path) == [("mem", False)]
     assert analyses(write(tmp_path, {"samples.csv": "a,b\n"})) == [("mem", False)]
-    genes = "gene,a,b\n" + "".join(f"RPL{n},1,2\n" for n in range(3, 40))
-    assert ("constellation", False) in analyses(write(tmp_path, {"counts.csv": genes}))
+    genes = "gene,a,b\n" + "".join(f"G{n},1,2\n" for n in range(60))
+    files = {"counts.csv": genes, "gene_sets/sets.gmt": gmt()}
+    assert ("constellation", False) in analyses(write(tmp_path, files))
 
 
 def test_sheet_with_no_data_at_all_says_what_is_missing(tmp_path):

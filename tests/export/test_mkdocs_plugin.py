@@ -66,6 +66,13 @@ def test_mistake_in_the_site_stops_the_build(lab, caplog, pages, message):
     assert message in caplog.text
 
 
+def test_inputs_of_a_project_among_the_pages_are_not_published(lab, project, tmp_path):
+    inside = shutil.copytree(project, tmp_path / "docs" / "study")
+    site = lab({"study-notes.csv": "public"}, place="study", folder=inside)
+    assert (site / "study/late/index.html").is_file() and (site / "study-notes.csv").is_file()
+    assert not [path for path in site.rglob("*") if path.name in ("samples.csv", "project.yml")]
+
+
 def test_reports_cannot_go_outside_the_site(lab):
     with pytest.raises((Abort, PluginError)):
         lab({}, place="../outside")

@@ -17,6 +17,7 @@ from mkdocs.utils import get_relative_url
 from constellation_report.building.build import build
 from constellation_report.building.request import Outcome
 from constellation_report.errors import InputError
+from constellation_report.project.places import real
 from constellation_report.report.site import read_cards
 from constellation_report.resources import THEMES, cache_folder, templates
 from constellation_report.runtime.program import digest
@@ -42,6 +43,8 @@ class ReportsPlugin(BasePlugin[ReportsConfig]):
         config.extra_css.append(_STYLES)
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
+        for project in self.config.projects.values():
+            _withhold(Path(project), files, Path(config.docs_dir))
         self._outcomes = {
             str(PurePosixPath(place)): _build(Path(project))
             for place, project in self.config.projects.items()
@@ -76,6 +79,19 @@ class ReportsPlugin(BasePlugin[ReportsConfig]):
         prefix = get_relative_url(f"{quote(place)}/", page.url)
         cards = read_cards(self._outcomes[place].comparisons, prefix)
         return templates("site").get_template("cards.html").render(cards=cards)
+
+
+def _withhold(project: Path, files: Files, docs: Path) -> None:
+    """MkDocs would publish every file of a project among its pages, inputs included."""
+    project, docs = real(project), real(docs)
+    if project == docs:
+        raise PluginError(f"projects: {project} holds the pages too. Give it a folder of its own.")
+    if not docs.is_relative_to(project):
+        for file in list(files):
+            folders = Path(file.abs_src_path or "/").parents
+            # A link in the project may lead out of it, so the file's folders are followed.
+            if project in map(real, folders):
+                files.remove(file)
 
 
 def _build(project: Path) -> Outcome:
