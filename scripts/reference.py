@@ -21,6 +21,11 @@ from constellation_report.project.settings import SectionSettings
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARKER = "<!-- scripts/reference.py writes the rest of this page. -->\n"
+_SUBJECTS = {
+    "constellation": "For gene sets in counts, expression, scores or a ranked list.",
+    "signal": "For ChIP, ATAC and methylation tracks around genes or peaks.",
+    "mem": "For cell populations, from cytometry or single-cell RNA.",
+}
 
 
 def pages() -> dict[Path, str]:
@@ -44,7 +49,10 @@ def _settings() -> Iterator[str]:
     for analysis in ANALYSES:
         fields = analysis.settings.model_fields.items()
         own = {n: f for n, f in fields if n not in shared or f.description != shared[n].description}
-        yield from (f"## `{analysis.name}`", _settings_table(own))
+        # Inherited fields come first in a model, but what names the inputs should lead.
+        declared = analysis.settings.__annotations__
+        own = dict(sorted(own.items(), key=lambda item: item[0] not in declared))
+        yield from (f"## `{analysis.name}`", _SUBJECTS[analysis.name], _settings_table(own))
 
 
 def _settings_table(fields: Mapping[str, FieldInfo]) -> str:

@@ -77,6 +77,9 @@ def test_manual_has_every_sample_and_works_from_disk_on_a_phone(visit, manual):
     page.locator(".found a").first.click()
     page.wait_for_url(re.compile(r"\.html#"))
     assert "leading edge" in page.inner_text("main").lower()
+    page.get_by_role("searchbox").fill("What is NMI?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".found a").first).to_have_text("What the numbers mean: NMI")
 
     too_wide = "[...document.querySelectorAll('html, .scroll, pre, .folder')]"
     too_wide += ".filter(e => e.scrollWidth > e.clientWidth + 1).length"

@@ -17,11 +17,15 @@ SEARCH_PAGE = "search.md"
 _HEADING = re.compile(r'<h[1-3] id="([^"]*)">(.*?)</h[1-3]>')
 _TABLE = re.compile(r"<table>.*?</table>", re.DOTALL)
 _FOLDER = re.compile(r'<pre><code class="language-text">(\S+/[ \n].*?)</code></pre>', re.DOTALL)
+_CODE = re.compile(r"(<pre><code[^>]*>)(.*?)(?=</code>)", re.DOTALL)
+_PICTURE = re.compile(r'<img alt="[^"]*" src="([^"]*)" />')
+_PLAIN_HEADINGS = ("Meaning", "Means", "What it does", "What it holds", "Holds", "Do")
 _FOLDER_LINE = re.compile(r"( *)(.*?)(?: {3,}(.*))?")
 
 
 def on_page_content(html: str, **_: object) -> str:
     html = _FOLDER.sub(_folder, _TABLE.sub(_table, html))
+    html = _PICTURE.sub(r'<a href="\1">\g<0></a>', _CODE.sub(_code, html))
     return html.replace("<pre>", '<pre tabindex="0">')
 
 
@@ -51,12 +55,18 @@ def _entries(page: Page) -> Iterator[dict[str, str]]:
 def _table(found: re.Match[str]) -> str:
     """Each cell knows its heading, so that a phone can show a row as a list."""
     headings = [Markup(cell).striptags() for cell in re.findall(r"<th[ >].*?</th>", found[0])]
+    headings = ["" if heading in _PLAIN_HEADINGS else heading for heading in headings]
     first, *cells = found[0].split("<td")
     labelled = (
         str(Markup('<td data-heading="{}"').format(headings[n % len(headings)])) + cell
         for n, cell in enumerate(cells)
     )
     return f'<div class="scroll" tabindex="0">{first}{"".join(labelled)}</div>'
+
+
+def _code(found: re.Match[str]) -> str:
+    """A line that wraps is indented, so that it does not look like two commands."""
+    return found[1] + "".join(f"<span>{line}</span>" for line in found[2].splitlines(keepends=True))
 
 
 def _folder(found: re.Match[str]) -> str:

@@ -4,6 +4,16 @@ import { search } from "../core/search.js";
 /** @typedef {{ page: string, heading: string, address: string, text: string }} Passage */
 
 const MOST_SHOWN = 30;
+const FILLER = /\b(what|how|why|is|are|does|do|can|i|my|an?|the|to)\s+|\?/gi;
+
+/**
+ * A question or a passage without its filler, and in one spelling.
+ * @param {string} text
+ */
+function keywords(text) {
+  const british = text.replace(/(?<=al)iz(?=[aei])/gi, "is").replace(/color/gi, "colour");
+  return british.replace(FILLER, "");
+}
 
 /**
  * The manual's sections that hold the words in the search box.
@@ -12,9 +22,12 @@ const MOST_SHOWN = 30;
  */
 export function mount(root, data) {
   const box = control(document, "q");
-  /** @param {string} query */
-  const show = (query) => {
-    const found = query.trim() ? search(data.entries, query, (e) => [e.heading, e.text]) : [];
+  /** @param {string} typed */
+  const show = (typed) => {
+    const query = keywords(typed);
+    /** @param {Passage} entry */
+    const texts = (entry) => [entry.heading, entry.text].map(keywords);
+    const found = query.trim() ? search(data.entries, query, texts) : [];
     find(root, "[role=status]").textContent = query.trim()
       ? `Sections found: ${found.length}`
       : "Type a word in the box above.";
