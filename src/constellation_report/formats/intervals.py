@@ -178,7 +178,9 @@ def has_blocks(cells: Sequence[object]) -> bool:
     if len(cells) < 12:
         return False
     sizes, starts = (str(cell).strip(",").split(",") for cell in cells[10:12])
-    return str(cells[9]) == str(len(sizes)) == str(len(starts)) and starts[0] == "0"
+    return (
+        str(cells[9]).removesuffix(".0") == str(len(sizes)) == str(len(starts)) and starts[0] == "0"
+    )
 
 
 def is_spliced(cells: Sequence[object]) -> bool:

@@ -76,10 +76,11 @@ def against_input(combine, *, loss=1.0):
     return dict(zip(names, tables, strict=True)) | {"samples.csv": SHEET}
 
 
-def test_weak_tracks_less_their_input_are_amounts(compute):
+def test_weak_tracks_less_their_input_are_amounts(compute, load):
     found = compute(against_input(lambda chip, control: (chip - control) / 20)).differences
     assert (found.logged, set(found.changes)) == (False, {"unchanged"})
     assert found.shift == pytest.approx(1, abs=0.1)
+    assert "The values are compared as amounts" in load({}).findings[-1]
     assert compute({}, values="log").differences.logged
 
 

@@ -620,7 +620,7 @@ def test_overlapping_reads_add_up(load):
     assert values(load(files, **SMALL)) == [[0, 1.5, 2, 0]]
 
 
-SPLICED = "chr1 80 120 r1 60 + 80 120 0 2 10,5, 0,35,\nchr1 85 95 r2 60 - 85 95 0 1 10 0\n"
+SPLICED = "chr1 80 120 r1 60 + 80 120 0 2.0 10,5, 0,35,\nchr1 85 95 r2 60 - 85 95 0 1 10 0\n"
 
 
 def test_spliced_reads_leave_their_introns_empty(load):

@@ -22,6 +22,7 @@ from constellation_report.analyses.signal.ready_made import (
     without_rows_in,
 )
 from constellation_report.analyses.signal.result import (
+    SCALES,
     Contrast,
     Groups,
     Matrices,
@@ -83,6 +84,8 @@ class SignalInputs:
         if self.contrast:
             design = self.contrast.design
             lines += design.findings if self.contrast.from_sheet else [design.description]
+            if any(signal.signed for signal in matrices.signals):
+                lines.append(f"The values are compared as {SCALES[self.contrast.scale]}")
         if self.groups:
             sizes = zip(self.groups.names, self.groups.sizes, strict=True)
             lines.append("Groups: " + ", ".join(f"{name} ({size:,})" for name, size in sizes))

@@ -32,7 +32,11 @@ _READINGS = {
     "categories": "categories",
 }
 Scale = Literal["linear", "log", "stranded"]
-"""Amounts, log ratios, or amounts whose sign gives only their strand."""
+SCALES = {
+    "linear": "amounts, and a mean below zero as zero",
+    "log": "log2 ratios",
+    "stranded": "amounts, without the sign that marks the minus strand",
+}
 UNLABELLED = "(no group)"
 
 

@@ -12,6 +12,7 @@ from constellation_report.analyses.section import FDR, MODERATED_T, Citation
 from constellation_report.analyses.signal.compute import BINS
 from constellation_report.analyses.signal.conditions import SHARE_ADDED
 from constellation_report.analyses.signal.result import (
+    SCALES,
     Arrangement,
     Differences,
     Signal,
@@ -309,8 +310,8 @@ def methods(result: SignalResult) -> str:
 def _comparison(found: Differences) -> Iterator[str]:
     value = "mean signal, taken as a log2 ratio," if found.logged else "log2 mean signal"
     sides = found.contrast.design.description
-    if found.contrast.scale == "stranded":
-        yield "Negative values were taken as signal on the minus strand, and lost their sign."
+    if not found.logged and any(mean.signed for mean in found.means):
+        yield f"The values were taken as {SCALES[found.contrast.scale]}."
     yield f"Each target's {value} over its windows was compared for {sides}."
     if found.means[0].kind == "sites" and not found.logged:
         yield f"{SHARE_ADDED:.0%} of the full scale was added to each mean before the log."

@@ -141,7 +141,7 @@ class _Track(ABC):
             spans = Spans.merge(*(side[rows] + self.offsets[rows] for side in placement.reach))
             bounds = np.stack(placement.bounds(rows))
             if source.stops_at_ends:
-                bounds = bounds.clip(0, lengths[rows, None])
+                bounds.clip(0, lengths[rows, None], out=bounds)
                 outside[rows] = bounds[0] == bounds[1]
             bounds += self.offsets[rows, None]
             intervals = self.within(spans, bounds)
