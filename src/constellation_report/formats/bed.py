@@ -313,7 +313,7 @@ def _are_merged(bed: BedFile) -> bool:
     path = bed.table.path
     is_deep = genomic_suffix(path) == "cov" and np.count_nonzero(yes + no >= 5) >= _ROWS_TO_JUDGE
     six_decimals = any(re.fullmatch(r"\d+[.,]\d{6}", cell) for cell in bed.table.preview(3))
-    return six_decimals or is_deep or "merged_cpg" in path.name.lower()
+    return six_decimals or bool(is_deep) or "merged_cpg" in path.name.lower()
 
 
 def _is_cytosine(cells: Sequence[str]) -> bool:

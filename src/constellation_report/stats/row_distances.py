@@ -155,7 +155,8 @@ def _squares(terms: Floats, present: NDArray[np.bool_]) -> Metric:
 
     A row's terms are 1, its squared length, and its values with 0 for the missing.
     """
-    gappy, width = ~present.all(axis=1), present.shape[1]
+    width = present.shape[1]
+    gappy = present.sum(axis=1) < width
 
     def on_shared(rows: Indices, others: Indices) -> Floats:
         own, theirs = terms[rows, 2:], terms[others, 2:]

@@ -236,8 +236,9 @@ def ranked_order(keys: NDArray, groups: Groups) -> Order:
 
 def clustered_order(scored: ScoredRows, groups: Groups, distance: str, link: Linker) -> Order:
     """Each group clustered afresh and reordered by enriched score, with its empty rows last."""
+    cells: NDArray
     if distance == "closeness":
-        cells, usable = scored.occupied, scored.occupied.any(axis=1)
+        cells, usable = scored.occupied, scored.occupied.sum(axis=1) > 0
         most = _MOST_WHEN_DENSE if scored.closeness_caveat else MOST_CLUSTERED
     else:
         cells, usable, most = scored.values, scored.usable, MOST_CLUSTERED

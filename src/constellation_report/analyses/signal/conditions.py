@@ -72,9 +72,10 @@ def sheet_contrast(design: Design, signals: Sequence[Signal], settings: SignalSe
         cause = f"{fractions} hold fractions up to 1, and the other samples percentages."
         raise InputError(cause, "Give every sample in the same units.", setting="phenotype")
     conditions = _conditions(design, signals)
-    alike = [each.members for each in conditions if len(each.members) > 1] or [range(len(signals))]
-    pairs = [pair for members in alike for pair in pairwise(signals[n].values for n in members)]
-    return Contrast(design, conditions, True, _scale(signals, pairs, settings.values))
+    values = [signal.values for signal in signals]
+    replicates = [pair for each in conditions for pair in pairwise(values[n] for n in each.members)]
+    scale = _scale(signals, replicates or [*pairwise(values)], settings.values)
+    return Contrast(design, conditions, from_sheet=True, scale=scale)
 
 
 def _conditions(design: Design, signals: Sequence[Signal]) -> tuple[Condition, ...]:

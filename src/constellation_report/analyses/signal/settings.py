@@ -150,11 +150,13 @@ class SignalOptions(SectionSettings):
         "matrix.",
     )
     keep: Annotated[tuple[Share, Share], AfterValidator(_rising)] = Field(
-        (0, 1), description="Clip the cells to these two quantiles, after smoothing."
+        (0, 1), description="Clip the cells to two quantiles, such as `[0, 0.99]`, after smoothing."
     )
     smooth: bool = Field(False, description="Smooth each row, and fill its missing cells.")
     color: Annotated[Color, _words()] | None = Field(
-        None, description="The colours. By default, one for each kind of signal."
+        None,
+        description="`red`, `blue`, `green`, `purple`, `orange` or `diverging`. By default, one "
+        "for each kind of signal.",
     )
     color_range: Annotated[tuple[float, float], AfterValidator(_rising)] | None = Field(
         None,

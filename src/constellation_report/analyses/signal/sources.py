@@ -223,8 +223,9 @@ def _are_holes_unmeasured(intervals: Intervals) -> bool | None:
     if level < 0.8 or (values.min() > 0 and 2 * np.count_nonzero(values == values.min()) > holes):
         return False
     low, quartile, median, high = np.quantile(values, [0.02, 0.25, 0.5, 0.99])
-    is_bell = median / 4 < low < quartile - (median - quartile) and high < 3 * median
-    return True if is_bell and level > 0.9 else None
+    is_narrow = median / 4 < low and high < 3 * median
+    is_cut_off = quartile - low <= median - quartile  # As coverage above a threshold is.
+    return True if is_narrow and not is_cut_off and level > 0.9 else None
 
 
 def bed_intervals(

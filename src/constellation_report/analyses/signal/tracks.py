@@ -247,7 +247,7 @@ class _TableTrack(_Track):
             numbers = [self._numbered(batch["category"])]
         else:
             numbers = [batch[key].to_numpy(float) for key in ("value", "reads") if key in batch]
-        intervals = (*bounds, *(numbers or [np.ones(len(batch))]))
+        intervals: Intervals = (*bounds, *(numbers or [np.ones(len(batch))]))
         return _taken(intervals, self.usable(*intervals) & self._reach.touch(*bounds))
 
     def _numbered(self, categories: pd.Series) -> Floats:
