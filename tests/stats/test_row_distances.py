@@ -60,3 +60,10 @@ def test_single_precision_only_rounds_the_distances():
     found = euclidean(matrix, np.float32)(np.arange(100), np.arange(100, 200))
     assert found.dtype == np.float32
     np.testing.assert_allclose(found, cdist(matrix[:100], matrix[100:]), rtol=2e-7)
+
+
+def test_farthest_pair_is_found_in_a_late_block():
+    matrix = np.random.default_rng(0).random((300, 2))
+    matrix[0, 0] = matrix[1, 1] = np.nan
+    matrix[-2:] = [[-4, -4], [5, 5]]
+    assert euclidean_distances(matrix)[0] == pytest.approx(9 * np.sqrt(2))

@@ -335,11 +335,10 @@ def order_rows(
     name = order.lower() if isinstance(order, str) and distance is None else "custom"
     if distance is not None or name in METRICS:
         metric = name if distance is None else distance
+        joining = linkage if callable(linkage) else settings.linkage
         with open_workers(jobs) as workers:
-            link = partial(
-                _link, metric, linkage if callable(linkage) else settings.linkage, workers
-            )
-            found = clustered_order(scored, split, str(metric), link)
+            link = partial(_link, metric, joining, workers)
+            found = clustered_order(scored, split, link, by_closeness=metric == "closeness")
         if name == "closeness" and scored.closeness_caveat:
             notices.append(Notice(scored.closeness_caveat))
     elif not isinstance(order, str):

@@ -83,7 +83,7 @@ def _arrange(
     for done, name in enumerate(METRICS):
         workers.progress("Clustering targets", done, len(METRICS))
         link = partial(link_cells, name, settings.linkage, workers)
-        orders[name] = clustered_order(scored, groups, name, link)
+        orders[name] = clustered_order(scored, groups, link, by_closeness=name == "closeness")
     workers.progress("Clustering targets", len(METRICS), len(METRICS))
     if differences:
         orders["change"] = ranked_order(-differences.test.effect, groups)
@@ -234,10 +234,12 @@ def ranked_order(keys: NDArray, groups: Groups) -> Order:
     return Order(np.lexsort((keys, groups.codes)))
 
 
-def clustered_order(scored: ScoredRows, groups: Groups, distance: str, link: Linker) -> Order:
+def clustered_order(
+    scored: ScoredRows, groups: Groups, link: Linker, *, by_closeness: bool
+) -> Order:
     """Each group clustered afresh and reordered by enriched score, with its empty rows last."""
     cells: NDArray
-    if distance == "closeness":
+    if by_closeness:
         cells, usable = scored.occupied, scored.occupied.sum(axis=1) > 0
         most = _MOST_WHEN_DENSE if scored.closeness_caveat else MOST_CLUSTERED
     else:

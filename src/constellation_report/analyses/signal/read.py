@@ -10,10 +10,7 @@ import pandas as pd
 
 from constellation_report.analyses.interface import Context, Files
 from constellation_report.analyses.signal.conditions import describes, pair_contrast, sheet_contrast
-from constellation_report.analyses.signal.placing import (
-    Placement,
-    lay_out,
-)
+from constellation_report.analyses.signal.placing import Placement, lay_out
 from constellation_report.analyses.signal.ready_made import (
     combine,
     read_ready_made,
