@@ -99,7 +99,7 @@ class SortedMarker:
             distinct, which = np.unique(limits, return_inverse=True)
             counts = np.einsum("gvp,gp->gv", self._below(distinct).T[which], pools)
             at_most, below = np.hsplit(counts, 2)
-            total = (pools @ self.sizes)[:, None]
+            total = (pools @ self.sizes).astype(float)[:, None]
             tails = _upper_tail(drawn - skipped, drawn, np.stack([at_most, total - below]), total)
             result[filled] = np.minimum(2 * len(_TESTED) * tails.min(axis=2).T, 1)
         return result

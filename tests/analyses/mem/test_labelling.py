@@ -146,7 +146,8 @@ def test_zero_of_other_programs_is_a_population_however_wide(heading):
 def test_debris_is_left_out_of_a_file_that_flowsom_saved_or_by_name():
     saved = CLUSTERED.assign(FlowSOM_meta=CODES, FlowSOM_x=0.5, FlowSOM_y=0.5)
     assert list(mem(saved).scores.index) == [*"1234"]
-    assert list(mem(CLUSTERED, CODES, unassigned=[1, 3]).scores.index) == [*"024"]
+    result = mem(CLUSTERED, CODES, unassigned=[1, 3, 7])
+    assert (list(result.scores.index), result.notices[-1].items) == ([*"024"], ("7",))
 
 
 def test_zero_that_may_be_cells_outside_a_gate_is_asked_about():

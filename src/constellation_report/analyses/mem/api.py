@@ -173,7 +173,9 @@ def mem(
     study = _study(cells, settings)
     if not named:
         names = as_names(_aligned(population, study.origins))
-        study = _with_labels(study, Labels(pd.Series(names, name=getattr(population, "name", ""))))
+        study = _with_labels(
+            study, Labels(pd.Series(names, name=str(getattr(population, "name", ""))))
+        )
     if phenotype is not None:
         study = _with_sheet(study, phenotype)
     thresholds = [] if settings.merge_threshold is None else [settings.merge_threshold]

@@ -276,7 +276,9 @@ def unknown_name(kind: str, wanted: str, known: Iterable[str], setting: str) -> 
     return InputError(f"there is no {kind} {wanted}.", fix, setting=setting)
 
 
-def population_column(channels: Sequence[Channel], wanted: str | None) -> int | None:
+def population_column(
+    channels: Sequence[Channel], wanted: str | None, *, needed: bool = False
+) -> int | None:
     """The column of that name, or else the only one that is named like populations."""
     if wanted:
         (found,) = named(channels, [wanted], "population")
@@ -294,22 +296,23 @@ def population_column(channels: Sequence[Channel], wanted: str | None) -> int | 
             "Name one of them here." if not wanted else "Give them different names.",
             setting="population",
         )
+    if needed and not found:
+        likely = sorted(channels, key=lambda channel: channel.kind in _MEASURED)
+        raise InputError(
+            "no column's name says that it holds the populations. The columns are "
+            f"{examples(filter(None, (channel.name for channel in likely)), 40)}.",
+            "Name the column here, or a file of one label for each cell. Or put one file for each "
+            "population in a folder named cells.",
+            setting="population",
+        )
     return found[0] if found else None
 
 
-def no_population(channels: Sequence[Channel]) -> InputError:
-    likely = sorted(channels, key=lambda channel: channel.kind in _MEASURED)
-    return InputError(
-        "no column's name says that it holds the populations. The columns are "
-        f"{examples(filter(None, (channel.name for channel in likely)), 40)}.",
-        "Name the column here, or a file of one label for each cell. Or put one file for each "
-        "population in a folder named cells.",
-        setting="population",
-    )
-
-
 def choose_markers(
-    channels: Sequence[Channel], usual: Sequence[int], settings: MemSettings, taken: Collection[int]
+    channels: Sequence[Channel],
+    usual: Sequence[int],
+    settings: MemSettings,
+    taken: Collection[int | None],
 ) -> tuple[dict[str, int], list[str]]:
     """The markers that the settings list, or else the usual ones; less the columns `taken`.
 

@@ -259,7 +259,8 @@ def _test_abundance(counts: NDArray[np.intp], design: Design) -> ShareTest:
         return _weaker(run(log_odds(0.5)), run(log_odds(0.5 * sizes / sizes.mean())), scarce)
 
     sizes, scarce = counts.sum(axis=0), counts.min(axis=1) < FEWEST_CELLS
-    return ShareTest(*astuple(test(np.inf)), test(BORROWED_DEGREES).p)
+    usual = test(np.inf)
+    return ShareTest(usual.effect, usual.statistic, usual.p, test(BORROWED_DEGREES).p)
 
 
 def _test_state(medians: Floats, counts: NDArray[np.intp], design: Design) -> RowTest:

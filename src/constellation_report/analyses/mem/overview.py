@@ -1,13 +1,12 @@
 """Each population's closest match in the project's other MEM comparisons."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Mapping, Sequence
+from itertools import permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from constellation_report.analyses.interface import Reported
 from constellation_report.analyses.mem.channels import marker_key
@@ -29,63 +28,45 @@ _COLUMNS = {
 _TITLES = {name: name.replace("_", " ").capitalize() for name in _COLUMNS}
 
 
-@dataclass(frozen=True)
-class _Scored:
-    comparison: Reported
-    populations: list[str]
-    labels: list[str]
-    markers: dict[str, int]
-    """Each marker's column, by a name that other panels' spellings share."""
-    scores: NDArray[np.float64]
-
-
 def overview(comparisons: Sequence[Reported]) -> Section | None:
     if len(comparisons) < 2:
         return None
-    scored = [_scored(comparison) for comparison in comparisons]
-    rows = [row for a, b in combinations(scored, 2) for row in _matches(a, b) + _matches(b, a)]
-    place = {comparison.name: number for number, comparison in enumerate(comparisons)}
-    matches = pd.DataFrame(sorted(rows, key=lambda row: place[row[0]]), columns=list(_COLUMNS))
+    scores = {comparison.name: _scores(comparison.results) for comparison in comparisons}
+    rows = [row for a, b in permutations(scores, 2) for row in _matches(scores, a, b)]
+    matches = pd.DataFrame(rows, columns=list(_COLUMNS))
     pairs = count(int((matches["mutual"] == "yes").sum()) // 2, "pair")
     return Section(
         view="mem/overview",
         title="Matching cell populations",
-        design=f"{len(scored)} comparisons, by the MEM scores of their shared markers",
+        design=f"{len(scores)} comparisons, by the MEM scores of their shared markers",
         headline=f"{pairs} of populations match each other best."
         if rows
         else "These comparisons share no markers, so their populations cannot be matched.",
         tables=(Table("mem_matches", "Closest populations", matches, _COLUMNS, titles=_TITLES),)
         if rows
         else (),
-        data={"comparisons": [_described(one) for one in scored] if rows else []},
+        data={"comparisons": list(map(_described, comparisons)) if rows else []},
     )
 
 
-def _scored(comparison: Reported) -> _Scored:
-    results = comparison.results
-    names = results["markers"]
-    loose = [marker_key(name) for name in names]
-    uses = Counter(loose)
-    keys = [key if uses[key] == 1 else name for key, name in zip(loose, names, strict=True)]
-    return _Scored(
-        comparison,
-        results["populations"],
-        results["labels"],
-        {key: column for column, key in enumerate(keys)},
-        np.array(results["scores"], np.float64),
-    )
+def _scores(results: Mapping[str, Any]) -> pd.DataFrame:
+    """(populations, markers), each marker under a name that other panels' spellings share."""
+    loose = {name: marker_key(name) for name in results["markers"]}
+    uses = Counter(loose.values())
+    keys = [key if uses[key] == 1 else name for name, key in loose.items()]
+    return pd.DataFrame(results["scores"], results["populations"], keys, float)
 
 
-def _matches(own: _Scored, other: _Scored) -> list[tuple]:
-    shared = sorted(own.markers.keys() & other.markers.keys())
-    alike = similarity(*(s.scores[:, [s.markers[key] for key in shared]] for s in (own, other)))
+def _matches(scores: Mapping[str, pd.DataFrame], own: str, other: str) -> list[tuple]:
+    shared = sorted(set(scores[own]) & set(scores[other]))
+    alike = similarity(*(scores[name][shared].to_numpy() for name in (own, other)))
     # A column of no population stands last, as the runner-up where there is none.
     ranked = np.column_stack([alike, np.full(len(alike), np.nan)])
-    names = [*other.populations, ""]
+    names = [*scores[other].index, ""]
     back = np.argsort(-alike, axis=0, kind="stable")[0]
     return [
         (
-            *(own.comparison.name, own.populations[row], other.comparison.name),
+            *(own, scores[own].index[row], other),
             *(names[best], ranked[row, best], "yes" if back[best] == row else "no"),
             *("" if np.isnan(ranked[row, second]) else names[second], ranked[row, second]),
             len(shared),
@@ -95,10 +76,6 @@ def _matches(own: _Scored, other: _Scored) -> list[tuple]:
     ]
 
 
-def _described(scored: _Scored) -> dict[str, object]:
-    return {
-        "name": scored.comparison.name,
-        "title": scored.comparison.title,
-        "populations": scored.populations,
-        "labels": scored.labels,
-    }
+def _described(comparison: Reported) -> dict[str, object]:
+    shown = {key: comparison.results[key] for key in ("populations", "labels")}
+    return {"name": comparison.name, "title": comparison.title, **shown}

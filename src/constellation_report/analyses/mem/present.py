@@ -81,61 +81,44 @@ def present(result: Mem) -> Section:
 
 
 def tables(result: Mem) -> tuple[Table, ...]:
+    cofactors = pd.Series(result.transform.cofactors, dtype=float).rename_axis("marker")
+    vary = isinstance(result.transform.cofactor, dict)
     merged = None if result.settings.merge_threshold is None else result.merged
-    cofactors = pd.Series(result.transform.cofactors, dtype=float, name="cofactor").rename_axis(
-        "marker"
-    )
-    listed = (
-        _rows("mem_abundance_tests", "Changes in share", result.abundance_tests),
-        _rows("mem_marker_tests", "Changes in markers", result.marker_tests),
-        _matrix(
-            "mem_abundance",
-            "Shares by sample",
-            result.abundance,
-            "Its share of that sample's cells",
-        ),
-        _rows("mem_labels", "MEM labels", result.labels),
-        _matrix(
-            "mem_scores", "MEM scores", result.scores, "The marker's MEM score, from -10 to 10"
-        ),
-        _matrix(
-            "mem_merged",
+    # Each name's title and frame and, for a matrix, what its numbers mean.
+    listed: dict[str, tuple[str, pd.DataFrame | None, str]] = {
+        "mem_abundance_tests": ("Changes in share", result.abundance_tests, ""),
+        "mem_marker_tests": ("Changes in markers", result.marker_tests, ""),
+        "mem_abundance": ("Shares by sample", result.abundance, "Its share of that sample's cells"),
+        "mem_labels": ("MEM labels", result.labels, ""),
+        "mem_scores": ("MEM scores", result.scores, "The marker's MEM score, from -10 to 10"),
+        "mem_merged": (
             "MEM scores after merging",
             merged,
             "The marker's MEM score, on the scale of the unmerged populations",
         ),
-        _matrix(
-            "mem_similarity",
+        "mem_similarity": (
             "Similarity of populations",
             result.similarity,
             "100 less 5 times the root mean square difference from that population's scores",
         ),
-        _matrix("mem_medians", "Medians", result.medians, "The median, after the transform"),
-        _matrix("mem_iqrs", "IQRs", result.iqrs, "The interquartile range, after the transform"),
-        _rows(
-            "mem_cofactors",
-            "Cofactors",
-            cofactors.to_frame() if isinstance(result.transform.cofactor, dict) else None,
-        ),
+        "mem_medians": ("Medians", result.medians, "The median, after the transform"),
+        "mem_iqrs": ("IQRs", result.iqrs, "The interquartile range, after the transform"),
+        "mem_cofactors": ("Cofactors", cofactors.to_frame("cofactor") if vary else None, ""),
+    }
+    return tuple(
+        _table(name, title, frame.reset_index(allow_duplicates=True), numbers)
+        for name, (title, frame, numbers) in listed.items()
+        if frame is not None
     )
-    return tuple(filter(None, listed))
 
 
-def _rows(name: str, title: str, frame: pd.DataFrame | None) -> Table | None:
-    if frame is None:
-        return None
-    frame = frame.reset_index()
-    titles, meanings = ({column: _COLUMNS[column][n] for column in frame} for n in (0, 1))
-    brief = tuple(column for column in frame if column not in ("t", "p")) if "p" in frame else ()
+def _table(name: str, title: str, frame: pd.DataFrame, numbers: str) -> Table:
+    columns = ["population"] if numbers else list(frame)
+    titles, meanings = ({column: _COLUMNS[column][n] for column in columns} for n in (0, 1))
+    if numbers:
+        return Table(name, title, frame, meanings | {"*": numbers}, matrix=True, titles=titles)
+    brief = tuple(column for column in columns if column not in ("t", "p")) if "p" in frame else ()
     return Table(name, title, frame, meanings, titles=titles, brief=brief)
-
-
-def _matrix(name: str, title: str, frame: pd.DataFrame | None, meaning: str) -> Table | None:
-    if frame is None:
-        return None
-    heading, what = _COLUMNS["population"]
-    table, meanings = frame.reset_index(allow_duplicates=True), {"population": what, "*": meaning}
-    return Table(name, title, table, meanings, matrix=True, titles={"population": heading})
 
 
 def _figures(result: Mem) -> tuple[Figure, ...]:

@@ -1,10 +1,12 @@
 """From a study's files to matched inputs."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
+from operator import attrgetter
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -24,17 +26,20 @@ from constellation_report.analyses.mem.sources import (
     UNUSED,
     CellOrigin,
     CellPart,
+    OpenOrigin,
     ReadingOrder,
-    read_part,
+    require_few_populations,
 )
-from constellation_report.analyses.mem.study import CellStudy, Sampling, find_samples
+from constellation_report.analyses.mem.study import CellStudy, narrowed
 from constellation_report.analyses.mem.transform import (
     MarkerSurvey,
+    Transform,
     TransformEvidence,
     choose_transform,
     require_one_scale,
 )
 from constellation_report.errors import InputError, Problems, naming_file
+from constellation_report.formats.fcs import Fcs
 from constellation_report.formats.names import without_zero_decimals
 from constellation_report.inputs.design import Design
 from constellation_report.inputs.samples import shown_names
@@ -43,7 +48,6 @@ from constellation_report.runtime.workers import Workers
 from constellation_report.stats.natural_order import in_natural_order
 from constellation_report.stats.pooled_quantiles import Pieces, arcsinh
 
-MOST_POPULATIONS = 1_000
 MOST_SCORES = 100_000
 MOST_MEDIANS = 2_000_000
 LARGEST_VALUE = 1e30
@@ -52,6 +56,8 @@ _MOST_CODES = 100
 _MOST_PROBLEMS = 5
 _SOME_CELLS = 3_000
 _LEAST_OF_EACH = 30
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -78,8 +84,6 @@ class MemInputs:
     values: Mapping[str, Pieces]
     """By marker."""
     populations: Grouping
-    zero_in_doubt: bool
-    """Whether a population 0 may be the cells that a clustering passed over."""
     samples: Grouping | None
     design: Design | None
     """Of those samples, in their order."""
@@ -113,223 +117,126 @@ class MemInputs:
         ]
 
 
-def read_inputs(study: CellStudy, workers: Workers) -> MemInputs:
-    inputs = _read(study, workers)
-    with naming_file(study.source):
-        if not _zero_is_unassigned(inputs):
-            return inputs
-    del inputs  # The cells may not fit in memory twice.
-    return _read(replace(study, order=replace(study.order, zero_unassigned=True)), workers)
-
-
-def _zero_is_unassigned(inputs: MemInputs) -> bool:
-    """Whether population 0 is in doubt, and looks like no cluster."""
-    populations, cofactors = inputs.populations, inputs.preparation.transform.cofactors
-    names = list(map(without_zero_decimals, populations.names))
-    if not inputs.zero_in_doubt or "0" not in names or len(names) < 3:
-        return False
-    rows = _some_of_each(populations)
-    cells = [arcsinh(np.concatenate(own)[rows], cofactors[m]) for m, own in inputs.values.items()]
-    return is_no_cluster(np.column_stack(cells), populations.codes[rows], names.index("0"))
-
-
-def _read(study: CellStudy, workers: Workers) -> MemInputs:
-    settings, renaming = study.order.settings, study.order.renaming
-    with naming_file(study.source):
-        _require_distinct(study.origins)
-        sampling, design, notices = _design(study)
-        order, origins, wanted = _wanted(study, sampling, design)
-        parts, chosen_from = _read_all(order, origins, workers)
-        empty = sorted(wanted - {part.name for part in parts})
-        text = f"Left out for holding no cells: {count(len(empty), 'file')}."
-        notices += notice_of(text, empty, private=True)
-        populations = _populations(parts, renaming["populations"])
+def read_inputs(given: CellStudy, workers: Workers) -> MemInputs:
+    settings, problems = given.order.settings, Problems()
+    with naming_file(given.source):
+        study, sampling, notices = narrowed(given)
+        parts, candidates = _read_all(study, workers)
+        populations = _populations(parts, study.order)
         samples = Grouping.of([part.samples for part in parts], {}) if sampling else None
-        if sampling and samples and design:
-            design = sampling.design(tuple(design.samples.difference(samples.names))) or design
-            design = design.subset(design.samples.get_indexer(samples.names))
-            notices += design.notices
-        if not settings.markers:
-            parts = _without_descriptions(parts, by_sample=bool(sampling))
-        data, surveys = _evidence(parts, settings)
+        design = sampling.design(samples.names) if sampling and samples else None
+        data, of_markers = _markers(parts, settings, by_sample=bool(samples))
         _require_within_limits(populations, len(data.surveys), samples if design else None)
-        problems = Problems()
         with problems.gather():
             transform, doubts = choose_transform(data, parts[0].cofactors)
         with problems.gather():
-            reference = _reference(settings, populations.names, renaming["populations"])
+            reference = _reference(study.order, populations.names)
         problems.raise_any()
+        if parts[0].zero_in_doubt and _zero_is_unassigned(data, transform, populations):
+            del parts, data  # The cells may not fit in memory twice.
+            order = replace(given.order, zero_unassigned=True)
+            return read_inputs(replace(given, order=order), workers)
         proportions = data.is_log_rna and transform.cofactor is None
-        unguarded = data.is_rna and (not proportions or are_unnormalised(data.samples.values()))
-        if design and samples and unguarded:
-            totals = [part.totals for part in parts if part.totals is not None]
-            found = detections(data.values.values(), totals * (len(totals) == len(parts)))
+        if (
+            design
+            and samples
+            and data.is_rna
+            and (not proportions or are_unnormalised(data.samples))
+        ):
+            found = detections(data.values.values(), [part.totals for part in parts])
             doubts += depth_doubts(found, populations.codes, samples.codes, design, settings.layer)
     former, unknown = _former_names(study.order, parts)
     compensated = any(part.compensation.applied for part in parts)
-    candidates = chosen_from or len(data.values)
-    sample = next(iter(order.describing), None)
+    notices += [
+        *(design.notices if design else ()),
+        *unknown,
+        *_of_files(study, parts),
+        *of_markers,
+    ]
+    notices += _of_cells(parts, populations, settings, sampling.unnamed_cells if sampling else 0)
+    sample = next(iter(study.order.describing), None)
     used = {"population": parts[0].column, "sample": sample, "reference": reference}
-    unnamed = sum(each.unnamed_cells for each in (*parts, sampling) if each)
-    notices += [*unknown, *_doubtful(parts, populations, surveys)]
-    if unnamed:
-        text = f"Left out for having no population or sample: {count(unnamed, 'cell')}."
-        notices.append(Notice(text))
     return MemInputs(
         data.values,
         populations,
-        all(part.zero_in_doubt for part in parts),
         samples,
         design,
         _embedding(parts, populations),
-        CellPreparation(transform, compensated, data.is_rna, proportions, candidates, former),
+        CellPreparation(
+            transform, compensated, data.is_rna, proportions, candidates or len(data.values), former
+        ),
         settings.model_copy(update=used),
         (*_merged(notices), *doubts),
     )
 
 
-def _require_distinct(origins: Sequence[CellOrigin]) -> None:
-    if not origins:
-        raise InputError("there are no cells.", "Give a table with a row for each cell.")
-    if repeated := [name for name, n in Counter(each.name for each in origins).items() if n > 1]:
-        raise InputError(
-            f"more than one file holds the cells of {examples(repeated)}.",
-            "Keep one file for each sample or population.",
-        )
-
-
-def _design(study: CellStudy) -> tuple[Sampling | None, Design | None, list[Notice]]:
-    """The samples if any are known, and their comparison if a sheet gives one."""
-    sampling = find_samples(study)
-    try:
-        return sampling, sampling and sampling.design(), []
-    except InputError as error:
-        settings = study.order.settings
-        if settings.asks_for_comparison or settings.sample or not (sampling and sampling.columns):
-            raise
-        # The sheet may be another analysis's, and nothing asked for this comparison.
-        text = "The sample sheet names the cells' samples, but gives no comparison of them."
-        return None, None, [Notice(text, (str(error),), private=True)]
-
-
-def _wanted(
-    study: CellStudy, sampling: Sampling | None, design: Design | None
-) -> tuple[ReadingOrder, Sequence[CellOrigin], set[str]]:
-    """What to read, from where, and the wanted origins: other samples are left out."""
-    order, origins, names = study.order, study.filled, {origin.name for origin in study.origins}
-    if not sampling:
-        return order, origins, names
-    kept = design.samples if design else sampling.samples.names
-    if not sampling.columns:
-        origins = [origin for origin in origins if origin.name in kept]
-        return replace(order, populations="column"), origins, set(kept)
-    pairs = zip(origins, sampling.of_cells, strict=True)
-    origins = [replace(origin, samples=own.set_categories(kept)) for origin, own in pairs]
-    return replace(order, describing=sampling.columns), origins, names
-
-
-def _read_all(
-    order: ReadingOrder, origins: Sequence[CellOrigin], workers: Workers
-) -> tuple[list[CellPart], int]:
+def _read_all(study: CellStudy, workers: Workers) -> tuple[list[CellPart], int]:
     """The parts that hold cells, and how many genes their markers were chosen from, or 0."""
-    chosen_from = 0
-    parts = _read_each(order, origins, workers)
-    # Of too many genes, the first reading gives only the sums by which the markers are chosen.
-    if parts and parts[0].gene_sums:
-        genes, chosen_from = _chosen_genes(parts, order.renaming["populations"])
+    order, origins, candidates = study.order, study.filled, 0
+    tables = [origin for origin in origins[:1] if not isinstance(origin.cells, Fcs)]
+    if any(_each(attrgetter("has_too_many_genes"), order, tables, workers)):
+        sums = _each(OpenOrigin.gene_sums, order, origins, workers)
+        genes, candidates = marker_genes(sums, order.renaming["populations"])
         order = replace(order, genes=genes)
-        parts = _read_each(order, origins, workers)
+    parts = {part.name: part for part in _each(OpenOrigin.part, order, origins, workers)}
     # Files that are too dim to tell were compensated in place, if the bright ones were.
-    verdicts = {part.compensation.shows_spillover for part in parts}
-    unsure = {p.name for p in parts if p.compensation.applied}
-    if False in verdicts and True not in verdicts and unsure:
-        order = replace(order, compensated=True)
-        again = _read_each(order, [each for each in origins if each.name in unsure], workers)
-        by_name = {part.name: part for part in again}
-        parts = [by_name.get(part.name, part) for part in parts]
-    return parts, chosen_from
+    verdicts = {part.compensation.shows_spillover for part in parts.values()}
+    if False in verdicts and True not in verdicts:
+        unsure = [origin for origin in origins if parts[origin.name].compensation.applied]
+        again = _each(OpenOrigin.part, replace(order, compensated=True), unsure, workers)
+        parts |= {part.name: part for part in again}
+    return [part for part in parts.values() if len(part.populations)], candidates
 
 
-def _read_each(
-    order: ReadingOrder, origins: Sequence[CellOrigin], workers: Workers
-) -> list[CellPart]:
-    problems, parts = Problems(), []
+def _each(
+    read: Callable[[OpenOrigin], R],
+    order: ReadingOrder,
+    origins: Sequence[CellOrigin],
+    workers: Workers,
+) -> list[R]:
+    problems, results = Problems(), []
     # One file's values would only travel there and back.
     pool = workers if len(origins) > 1 else workers.here
-    for part, errors in pool.map(partial(_attempt, order), origins, "Reading cells"):
+    for found, errors in pool.map(partial(_attempt, read, order), origins, "Reading cells"):
+        results += found
         problems.errors += errors
-        parts += [part] if part and len(part.populations) else []
         if len(problems.errors) >= _MOST_PROBLEMS:
             break
     problems.raise_any()
-    return parts
+    return results
 
 
-def _attempt(order: ReadingOrder, origin: CellOrigin) -> tuple[CellPart | None, list[InputError]]:
+def _attempt(
+    read: Callable[[OpenOrigin], R], order: ReadingOrder, origin: CellOrigin
+) -> tuple[list[R], list[InputError]]:
     problems = Problems()
     with problems.gather(), naming_file(origin.path or "cells"):
-        return read_part(order, origin), []
-    return None, problems.errors
+        return [read(OpenOrigin(order, origin))], []
+    return [], problems.errors
 
 
-def _chosen_genes(
-    parts: Sequence[CellPart], renamed: Mapping[str, str]
-) -> tuple[tuple[str, ...], int]:
-    """The genes that mark the populations, and how many all the parts have."""
-    populations = _populations(parts, renamed)
-
-    def pooled(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-        every = pd.concat(frames, join="inner").rename(index=renamed)
-        return every.groupby(level=0).sum().loc[list(populations.names)]
-
-    sums, detected = map(pooled, zip(*(p.gene_sums for p in parts if p.gene_sums), strict=True))
-    if sums.empty:
-        raise InputError("the files share no genes.", "Name the genes alike in every file.")
-    return tuple(marker_genes(sums, detected, populations.sizes)), sums.shape[1]
-
-
-def _populations(parts: Sequence[CellPart], renamed: Mapping[str, str]) -> Grouping:
-    found = {renamed.get(name, name) for part in parts for name in part.populations.categories}
-    if not found:
+def _populations(parts: Sequence[CellPart], order: ReadingOrder) -> Grouping:
+    if not parts:
         raise InputError("no cell has a population.", "Check that these are the right cells.")
-    if len(found) > MOST_POPULATIONS:
-        raise InputError(
-            f"there are {len(found):,} populations, and the limit is {MOST_POPULATIONS:,}.",
-            "Name a column of clusters, not of measurements or cell names.",
-            setting="population",
-        )
-    return Grouping.of([part.populations for part in parts], renamed)
+    require_few_populations((name for p in parts for name in p.populations.categories), order)
+    return Grouping.of([part.populations for part in parts], order.renaming["populations"])
 
 
-def _without_descriptions(parts: list[CellPart], *, by_sample: bool) -> list[CellPart]:
-    """Less columns of codes among measurements, and those with one value in each sample."""
-    shared = [name for name in parts[0].values if all(name in part.values for part in parts)]
-    surveys = {name: MarkerSurvey.combined([p.surveys[name] for p in parts]) for name in shared}
-    has_codes = (
-        2 * sum(m.whole for m in surveys.values()) < len(shared) and not parts[0].instrument.raw
-    )
-    flat = tuple(
-        name
-        for name, m in surveys.items()
-        if (has_codes and m.whole and 0 < m.most - m.least <= min(_MOST_CODES, m.cells / FEW_CELLS))
-        or (by_sample and all(part.describes_samples(name) for part in parts))
-    )
-    if len(flat) in (0, len(shared)):
-        return parts
-    return [
-        replace(
-            part,
-            surveys={name: survey for name, survey in part.surveys.items() if name not in flat},
-            notices=[*part.notices, Notice(UNUSED, flat)],
-        )
-        for part in parts
-    ]
+def _zero_is_unassigned(
+    data: TransformEvidence, transform: Transform, populations: Grouping
+) -> bool:
+    names = list(map(without_zero_decimals, populations.names))
+    if "0" not in names or len(names) < 3:
+        return False
+    rows, cofactors = _some_of_each(populations), transform.cofactors
+    cells = [arcsinh(np.concatenate(own)[rows], cofactors[m]) for m, own in data.values.items()]
+    return is_no_cluster(np.column_stack(cells), populations.codes[rows], names.index("0"))
 
 
-def _evidence(
-    parts: Sequence[CellPart], settings: MemSettings
-) -> tuple[TransformEvidence, dict[str, MarkerSurvey]]:
-    """The markers that have values, matched between the parts; and every marker's survey."""
+def _markers(
+    parts: Sequence[CellPart], settings: MemSettings, *, by_sample: bool
+) -> tuple[TransformEvidence, list[Notice]]:
+    """The markers that have values, matched between the parts."""
     everywhere = set.intersection(*(set(part.surveys) for part in parts))
     for marker in (name for part in parts for name in part.surveys if name not in everywhere):
         lacking = [part.name for part in parts if marker not in part.surveys]
@@ -338,10 +245,10 @@ def _evidence(
             "List the markers that they share, or give the channels one name with rename.",
             setting="markers",
         )
-    every = {
-        name: MarkerSurvey.combined([p.surveys[name] for p in parts]) for name in parts[0].surveys
-    }
-    surveys = {name: survey for name, survey in every.items() if survey.cells}
+    every = {n: MarkerSurvey.combined([p.surveys[n] for p in parts]) for n in parts[0].surveys}
+    unused = [] if settings.markers else _descriptions(parts, every, by_sample=by_sample)
+    empty = [name for name, marker in every.items() if not marker.cells and name not in unused]
+    surveys = {name: marker for name, marker in every.items() if name not in (*unused, *empty)}
     if not surveys:
         raise InputError("no marker has any value.", "Check that these are the right cells.")
     if absurd := [name for name, marker in surveys.items() if marker.reach > LARGEST_VALUE]:
@@ -350,10 +257,29 @@ def _evidence(
             "The file may be damaged. Export it again.",
         )
     if not all(part.instrument.raw for part in parts):
-        files = {part.name: list(part.surveys.values()) for part in parts}
+        files = {part.name: [part.surveys[name] for name in surveys] for part in parts}
         require_one_scale(files, guessing=settings.cofactor == "auto")
     values = {name: [part.values[name] for part in parts] for name in surveys}
-    return TransformEvidence(values, surveys, parts[0].instrument), every
+    return TransformEvidence(values, surveys, parts[0].instrument), [
+        *notice_of(UNUSED, unused),
+        *notice_of("These markers have no values and were left out.", empty),
+        *_of_values(surveys, sum(len(part.populations) for part in parts)),
+    ]
+
+
+def _descriptions(
+    parts: Sequence[CellPart], columns: Mapping[str, MarkerSurvey], *, by_sample: bool
+) -> list[str]:
+    """The columns of codes among measurements, and those with one value in each sample."""
+    are_few = 2 * sum(column.whole for column in columns.values()) < len(columns)
+    has_codes = are_few and not parts[0].instrument.raw
+    found = [
+        name
+        for name, m in columns.items()
+        if (has_codes and m.whole and 0 < m.most - m.least <= min(_MOST_CODES, m.cells / FEW_CELLS))
+        or (by_sample and all(part.describes_samples(name) for part in parts))
+    ]
+    return found if len(found) < len(columns) else []
 
 
 def _require_within_limits(populations: Grouping, markers: int, samples: Grouping | None) -> None:
@@ -368,9 +294,8 @@ def _require_within_limits(populations: Grouping, markers: int, samples: Groupin
     raise InputError(cause, "List fewer markers.", setting="markers")
 
 
-def _reference(
-    settings: MemSettings, populations: Sequence[str], renamed: Mapping[str, str]
-) -> str | tuple[str, ...]:
+def _reference(order: ReadingOrder, populations: Sequence[str]) -> str | tuple[str, ...]:
+    settings, renamed = order.settings, order.renaming["populations"]
     if settings.reference == "auto" and len(populations) == 1:
         raise InputError(
             f"all cells belong to one population, {populations[0]}, so there are no others to "
@@ -440,49 +365,62 @@ def _merged(notices: Iterable[Notice]) -> list[Notice]:
     return [replace(notice, items=tuple(names)) for notice, names in items.items()]
 
 
-def _doubtful(
-    parts: Sequence[CellPart], populations: Grouping, markers: Mapping[str, MarkerSurvey]
-) -> list[Notice]:
-    rows, few = len(populations.codes), populations.sizes < FEW_CELLS
-    whole = [name for name, m in markers.items() if m.whole and m.least < m.most]
+def _of_files(study: CellStudy, parts: Sequence[CellPart]) -> list[Notice]:
+    empty = sorted({origin.name for origin in study.origins} - {part.name for part in parts})
     applied = any(part.compensation.applied for part in parts)
-    unassigned = sum((part.unassigned for part in parts), Counter[str]())
-    gaps = {name: rows - m.cells for name, m in markers.items() if 0 < m.cells < rows}
+    listed = {
+        f"Left out for holding no cells: {count(len(empty), 'file')}.": empty,
+        "Some values were compensated already, so their spillover matrix was not applied again.": [
+            part.name for part in parts if part.compensation.shows_spillover is False
+        ],
+        "Some files have no spillover to undo, unlike the others.": [
+            part.name for part in parts if applied and not part.compensation.detectors
+        ],
+    }
     return [
+        *(notice for text, own in listed.items() for notice in notice_of(text, own, private=True)),
         *(notice for part in parts for notice in part.notices),
-        *notice_of(
-            "Some values were compensated already, so their spillover matrix was not applied "
-            "again.",
-            (part.name for part in parts if part.compensation.shows_spillover is False),
-            private=True,
-        ),
-        *notice_of(
-            "Some files have no spillover to undo, unlike the others.",
-            (part.name for part in parts if applied and not part.compensation.detectors),
-            private=True,
-        ),
+    ]
+
+
+def _of_values(markers: Mapping[str, MarkerSurvey], cells: int) -> list[Notice]:
+    whole = [name for name, m in markers.items() if m.whole and m.least < m.most]
+    gaps = {name: cells - marker.cells for name, marker in markers.items()}
+    return [
         *notice_of(
             "These markers hold only whole numbers, unlike the rest. Exclude any that are codes.",
             whole if 2 * len(whole) < len(markers) else (),
         ),
         *notice_of(
-            f"These populations have under {FEW_CELLS} cells, so their scores are uncertain.",
-            compress(populations.names, few),
-        ),
-        *notice_of(
-            "Cells with these labels were left out as unassigned; see the setting unassigned.",
-            (f"{name} ({count(cells, 'cell')})" for name, cells in unassigned.items()),
-        ),
-        *notice_of(
-            "These markers have no values and were left out.",
-            (name for name, marker in markers.items() if not marker.cells),
-        ),
-        *notice_of(
-            "Missing and infinite values were left out, for each marker alone.",
-            (f"{name} ({count(cells, 'cell')})" for name, cells in gaps.items()),
+            "Missing and infinite values were left out, for each marker alone.", _sized(gaps)
         ),
         *notice_of(
             "These markers have the same value in every cell.",
             (name for name, marker in markers.items() if marker.least == marker.most),
         ),
     ]
+
+
+def _of_cells(
+    parts: Sequence[CellPart], populations: Grouping, settings: MemSettings, no_sample: int
+) -> list[Notice]:
+    left_out = sum((part.left_out for part in parts), Counter[str]())
+    listed = () if isinstance(settings.unassigned, str) else settings.unassigned
+    unnamed = left_out.pop("", 0) + no_sample
+    text = f"Left out for having no population or sample: {count(unnamed, 'cell')}."
+    return [
+        *notice_of(
+            f"These populations have under {FEW_CELLS} cells, so their scores are uncertain.",
+            compress(populations.names, populations.sizes < FEW_CELLS),
+        ),
+        *[Notice(text)] * bool(unnamed),
+        *notice_of("Cells with these labels were left out as unassigned.", _sized(left_out)),
+        *notice_of(
+            "These labels were to be left out as unassigned, but no cell has them.",
+            (name for name in listed if name not in left_out),
+        ),
+    ]
+
+
+def _sized(cells: Mapping[str, int]) -> list[str]:
+    return [f"{name} ({count(size, 'cell')})" for name, size in cells.items() if size]

@@ -21,6 +21,7 @@ from constellation_report.formats.h5ad import Annotated, Layer, Tile, Values, de
 from constellation_report.inputs.design import Design
 from constellation_report.notices import Notice
 from constellation_report.stats.linear_model import moderated_test
+from constellation_report.stats.natural_order import in_natural_order
 from constellation_report.stats.pooled_quantiles import Pieces, SortedMarker
 from constellation_report.stats.rows import Floats, ratio
 
@@ -42,6 +43,10 @@ _UNEVEN_P, _UNEVEN_ODDS = 0.05, 0.1
 _DEPTH = re.compile(r"nCount_RNA|total_counts|n_counts|nUMI")
 # These are in every cell, and follow its health more than its kind.
 _UNINFORMATIVE = re.compile(r"MT-.*|RP[LS]P?\d+[ALXY]?\d?|RPSA|MALAT1", re.IGNORECASE)
+
+
+GeneSums = tuple[pd.DataFrame, pd.DataFrame, pd.Series]
+"""By population: each gene's sum, how many cells it is above 0 in, and how many cells there are."""
 
 
 @dataclass(frozen=True)
@@ -98,21 +103,22 @@ class Genes:
         populations: pd.Categorical,
         kept: NDArray[np.bool_],
         factors: Floats | None,
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """(populations, genes): the sum of the kept cells' values, and how many are above 0."""
+    ) -> GeneSums:
+        """Of the kept cells, which have these populations."""
         # The last row takes the cells that are not kept.
-        codes = np.where(kept, populations.codes, len(populations.categories))
+        codes = np.full(len(kept), len(populations.categories))
+        codes[kept] = populations.codes
         sums = np.zeros((2, len(populations.categories) + 1, len(genes)))
         for rows, columns, part in self.source.pieces(list(genes.values())):
             matrix = _sparse(part)
             values, sizes, shape = matrix.data, np.diff(matrix.indptr), (len(sums[0]), len(columns))
             if factors is not None:
                 values = np.log1p(values * factors[rows].repeat(sizes))
-            keys = (codes[rows].astype(np.intp) * shape[1]).repeat(sizes) + matrix.indices
+            keys = (codes[rows] * shape[1]).repeat(sizes) + matrix.indices
             for total, weights in zip(sums, (values, values > 0), strict=True):
                 total[:, columns] += np.bincount(keys, weights, np.prod(shape)).reshape(shape)
         totals, detected = (pd.DataFrame(s[:-1], populations.categories, list(genes)) for s in sums)
-        return totals, detected
+        return totals, detected, populations.value_counts().set_axis(totals.index)
 
 
 def unscaled(data: Annotated) -> AnnotatedCells:
@@ -152,10 +158,10 @@ def _undone(tile: Tile, genes: pd.DataFrame, centred: bool) -> Values:
     return np.where(abs(values) < _ROUNDING, 0, values)
 
 
-def detections(genes: Iterable[Pieces], totals: Pieces) -> Iterable[NDArray]:
+def detections(genes: Iterable[Pieces], totals: Sequence[Floats | None]) -> Iterable[NDArray]:
     """Where each gene is above its least value; or by the totals, the chance for a usual gene."""
-    if totals:
-        each = np.concatenate(totals)
+    if len(known := [own for own in totals if own is not None]) == len(totals):
+        each = np.concatenate(known)
         return [np.nan_to_num(ratio(each, each + np.nanmedian(each)), nan=0.5)]
     return (values > np.nanmin(values) for values in map(np.concatenate, genes))
 
@@ -200,9 +206,9 @@ def depth_doubts(
     )
 
 
-def are_unnormalised(logs: Iterable[NDArray[np.floating]]) -> bool:
+def are_unnormalised(logs: Mapping[str, NDArray[np.floating]]) -> bool:
     """Whether these are log(1 + x) of whole counts."""
-    counts = np.expm1(np.concatenate(list(logs)))
+    counts = np.expm1(np.concatenate(list(logs.values())))
     return bool(np.mean(abs(counts - np.rint(counts)) > 0.01) < 0.01 * np.mean(counts > 0))
 
 
@@ -214,19 +220,27 @@ def _sparse(values: Values) -> csr_array:
     return matrix
 
 
-def marker_genes(sums: pd.DataFrame, detected: pd.DataFrame, cells: NDArray[np.intp]) -> list[str]:
-    """For each population, the genes whose mean most exceeds that of the other cells.
+def marker_genes(parts: Sequence[GeneSums], renamed: Mapping[str, str]) -> tuple[list[str], int]:
+    """The genes whose mean in a population most exceeds the others', and of how many candidates.
 
-    The frames are (populations, genes). Genes found in over half of a population come first, since
-    only those have a median above zero.
+    Genes found in over half of a population come first, since only those have a median above zero.
     """
-    own, sizes = sums.to_numpy(), cells[:, None]
+    sums, detected, cells = (
+        pd.concat(own, join="inner").rename(index=renamed).groupby(level=0).sum()
+        for own in zip(*parts, strict=True)
+    )
+    if sums.empty:
+        raise InputError("no gene has cells in all the files.", "Name the genes alike in each.")
+    sums, detected, cells = (
+        each.loc[in_natural_order(cells.index)] for each in (sums, detected, cells)
+    )
+    own, sizes = sums.to_numpy(), cells.to_numpy()[:, None]
     excess = own / sizes - (own.sum(axis=0) - own) / np.maximum(sizes.sum() - sizes, 1)
     shows = (2 * detected.to_numpy() > sizes) & (excess > 0)
     dull = np.broadcast_to([bool(_UNINFORMATIVE.fullmatch(gene)) for gene in sums], own.shape)
     each = int(np.clip(_GENES_AIMED_AT // len(own), 2, 10))
     best = np.lexsort((-excess, ~shows, dull), axis=1)[:, :each]
-    return list(dict.fromkeys(sums.columns[best.T.ravel()]))[:MOST_SCORED_WHOLE]
+    return list(dict.fromkeys(sums.columns[best.T.ravel()]))[:MOST_SCORED_WHOLE], own.shape[1]
 
 
 def moments(marker: SortedMarker, *, unlogged: bool = True) -> Floats:

@@ -1,7 +1,7 @@
 """Reading one file of cells: its populations, its samples and the chosen markers."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from constellation_report.analyses.mem import channels as naming
 from constellation_report.analyses.mem.compensation import Compensation, compensate
 from constellation_report.analyses.mem.labelling import Labels, may_count_from_one
-from constellation_report.analyses.mem.rna import MOST_SCORED_WHOLE, Genes, unscaled
+from constellation_report.analyses.mem.rna import MOST_SCORED_WHOLE, Genes, GeneSums, unscaled
 from constellation_report.analyses.mem.settings import Cofactor, MemSettings
 from constellation_report.analyses.mem.transform import Instrument, MarkerSurvey
 from constellation_report.errors import InputError
@@ -35,6 +35,7 @@ from constellation_report.notices import Notice, notice_of
 from constellation_report.stats.rows import Floats
 
 MOST_MARKERS = 2_000
+MOST_POPULATIONS = 1_000
 _MASS_CYTOMETERS = ("cytof", "dvssciences", "helios")
 UNUSED = "These columns were not taken as markers."
 _NOT_POOLED = (
@@ -59,6 +60,9 @@ class CellOrigin:
     def path(self) -> Path | None:
         cells = self.cells.path if isinstance(self.cells, Fcs) else self.cells
         return cells if isinstance(cells, Path) else None
+
+    def samples_of(self, cells: int) -> pd.Categorical:
+        return _repeated(self.name, cells) if self.samples is None else self.samples
 
     def open(self, layer: str | None) -> CellSource:
         cells = self.cells
@@ -122,8 +126,9 @@ class CellPart:
     column: str | None
     """The column that named the populations."""
     zero_in_doubt: bool
-    unnamed_cells: int
-    unassigned: Counter[str]
+    """Whether the program that named them may have given 0 to cells that it passed over."""
+    left_out: Counter[str]
+    """How many cells have each label of no population. The empty one stands for no label."""
     instrument: Instrument
     compensation: Compensation
     renamed: set[str]
@@ -137,8 +142,6 @@ class CellPart:
     """Its kind, and (cells, 2) places."""
     totals: Floats | None
     """Each cell's total count, if its genes are scaled."""
-    gene_sums: tuple[pd.DataFrame, pd.DataFrame] | None
-    """In place of values, where there are too many genes to score: what `marker_genes` needs."""
 
     def describes_samples(self, marker: str) -> bool:
         """Whether it has one value in each sample, as a dose or an age has."""
@@ -151,119 +154,152 @@ class CellPart:
         return True
 
 
-def read_part(order: ReadingOrder, origin: CellOrigin) -> CellPart:
-    settings, compensation = order.settings, Compensation()
-    source = origin.open(settings.layer)
-    channels, renamed = naming.renamed(source.channels, order.renaming["markers"])
-    if isinstance(source, Fcs):
-        source, compensation = compensate(source, settings.compensate, done=order.compensated)
-    column = _population(channels, order, origin)
-    named = [] if column is None else [column]
-    taken = {*named, *chain(*naming.find_channels(channels, order.describing))}
-    usual = [n for n in naming.measured(channels, compensation.detectors) if n not in taken]
-    markers, unused = naming.choose_markers(channels, usual, settings, taken)
-    instrument = _instrument(source, [channels[place] for place in markers.values()])
-    genes = None if instrument.mass or instrument.optical else Genes.of(source, usual)
-    markers = {gene: markers[gene] for gene in order.genes} or markers
-    to_choose = _are_to_be_chosen(markers, genes, settings)
-    kind, coordinates = naming.embedding(channels) or ("", [])
+class OpenOrigin:
+    """An origin, and what each of its channels is for."""
 
-    # Of genes that are yet to be chosen, one is read only if nothing else tells the cells' number.
-    numbers = usual[: not named] if to_choose else [*markers.values(), *coordinates]
-    found, columns = source.read(named, numbers)
-    cells = len((found or columns)[0])
-    own = pd.Categorical.from_codes(np.zeros(cells, np.int8), [origin.name])
-    populations, heading = own, ""
-    if column is not None:
-        populations, heading = found[0], channels[column].name
-    elif origin.labels:
-        labels = origin.labels.of(source, cells)
-        populations, heading = labels.array, str(labels.name)
-    samples = own if origin.samples is None else origin.samples
-    known = samples.notna() & populations.notna()
-    unassigned, in_doubt = _unassigned(populations.categories, heading, channels, order)
-    outside = known & populations.isin(unassigned)
-    kept = known & ~outside
-    rows = slice(None) if kept.all() else kept
+    def __init__(self, order: ReadingOrder, origin: CellOrigin) -> None:
+        settings, self.order, self.origin = order.settings, order, origin
+        source, self.compensation = origin.open(settings.layer), Compensation()
+        channels, self.renamed = naming.renamed(source.channels, order.renaming["markers"])
+        if isinstance(source, Fcs):
+            source, self.compensation = compensate(
+                source, settings.compensate, done=order.compensated
+            )
+        self.source, self.channels, self.column = (
+            source,
+            channels,
+            _population(channels, order, origin),
+        )
+        taken = {self.column, *chain(*naming.find_channels(channels, order.describing))}
+        usual = [
+            n for n in naming.measured(channels, self.compensation.detectors) if n not in taken
+        ]
+        markers, self.unused = naming.choose_markers(channels, usual, settings, taken)
+        self.markers = {gene: markers[gene] for gene in order.genes} or markers
+        made = _instrument(source, [channels[place] for place in markers.values()])
+        self.genes = None if made.mass or made.optical else Genes.of(source, usual)
+        counted = bool(self.genes and self.genes.counted and settings.cofactor == "auto")
+        self.instrument = replace(made, genes=bool(self.genes), normalised=counted)
 
-    counted = genes and genes.counted and settings.cofactor == "auto"
-    factors = genes.factors(cells) if genes and counted else None
-    totals = genes.totals() if genes and genes.scaled else None
-    values, sums, embedding = {}, None, None
-    if genes and to_choose:
-        sums = genes.sums(markers, populations, kept, factors)
-    else:
-        values = {name: _normalised(columns.pop(0), factors)[rows] for name in markers}
-        embedding = (kind, np.column_stack(columns).astype(np.float32)[rows]) if kind else None
-    unpooled = (c.name for c in channels if populations is own and naming.is_population(c))
-    return CellPart(
-        name=origin.name,
-        populations=_without_unused(populations[rows]),
-        samples=_without_unused(samples[rows]),
-        column=None if column is None else channels[column].name,
-        zero_in_doubt=in_doubt,
-        unnamed_cells=int(samples.notna().sum() - known.sum()),
-        unassigned=+Counter(populations[outside].value_counts().to_dict()),
-        instrument=replace(instrument, genes=bool(genes), normalised=bool(counted)),
-        compensation=compensation,
-        renamed=renamed,
-        notices=[*source.notices, *notice_of(UNUSED, unused), *notice_of(_NOT_POOLED, unpooled)],
-        values=values,
-        surveys={name: MarkerSurvey.of(column) for name, column in values.items()},
-        cofactors=_cofactors(channels, markers, settings),
-        embedding=embedding,
-        totals=None if totals is None else totals[rows],
-        gene_sums=sums,
+    @property
+    def has_too_many_genes(self) -> bool:
+        listed = self.order.settings.markers
+        return bool(self.genes) and not listed and len(self.markers) > MOST_SCORED_WHOLE
+
+    def gene_sums(self) -> GeneSums:
+        if not self.genes:
+            raise InputError("it holds no genes, unlike the other files.", "Export all alike.")
+        # A gene is read only if nothing else tells the number of cells.
+        labels, _ = self._read(self.genes.places[: self.column is None])
+        populations = labels.array[(kept := self._sift(labels)[0])]
+        return self.genes.sums(
+            self.markers, _without_unused(populations), kept, self._factors(kept)
+        )
+
+    def part(self) -> CellPart:
+        if (size := len(self.markers)) > MOST_MARKERS:
+            raise InputError(
+                f"{size:,} columns would be markers, and the limit is {MOST_MARKERS:,}.",
+                "List a panel of markers here. The table needs one row for each cell.",
+                setting="markers",
+            )
+        kind, coordinates = naming.embedding(self.channels) or ("", [])
+        labels, columns = self._read([*self.markers.values(), *coordinates])
+        kept, left_out = self._sift(labels)
+        rows, factors = slice(None) if kept.all() else kept, self._factors(kept)
+        values = {name: _normalised(columns.pop(0), factors)[rows] for name in self.markers}
+        totals = self.genes.totals() if self.genes and self.genes.scaled else None
+        unpooled = filter(naming.is_population, self.channels if labels.name is None else ())
+        return CellPart(
+            name=self.origin.name,
+            populations=_without_unused(labels.array[rows]),
+            samples=_without_unused(self.origin.samples_of(len(kept))[rows]),
+            column=None if self.column is None else str(labels.name),
+            zero_in_doubt="0" in self._codes and may_count_from_one(str(labels.name)),
+            left_out=left_out,
+            instrument=self.instrument,
+            compensation=self.compensation,
+            renamed=self.renamed,
+            notices=[
+                *self.source.notices,
+                *notice_of(UNUSED, self.unused),
+                *notice_of(_NOT_POOLED, (channel.name for channel in unpooled)),
+            ],
+            values=values,
+            surveys={name: MarkerSurvey.of(column) for name, column in values.items()},
+            cofactors=_cofactors(self.channels, self.markers, self.order.settings),
+            embedding=(kind, np.column_stack(columns).astype(np.float32)[rows]) if kind else None,
+            totals=None if totals is None else totals[rows],
+        )
+
+    def _read(self, numbers: Sequence[int]) -> tuple[pd.Series, list[NDArray[np.floating]]]:
+        """Each cell's population, under a heading unless it is the origin; and these channels."""
+        found, columns = self.source.read([] if self.column is None else [self.column], numbers)
+        if self.column is not None:
+            labels = pd.Series(found[0], name=self.channels[self.column].name)
+        elif self.origin.labels:
+            labels = self.origin.labels.of(self.source, len(columns[0]))
+        else:
+            labels = pd.Series(_repeated(self.origin.name, len(columns[0])))
+        require_few_populations(labels.cat.categories, self.order)
+        return labels, columns
+
+    def _sift(self, labels: pd.Series) -> tuple[NDArray[np.bool_], Counter[str]]:
+        """The cells to keep, and the labels of those that are in a sample but in no population."""
+        given = self.order.settings.unassigned
+        # Only FlowSOM for R saves each cell's place on its tree.
+        from_r = any(channel.name == "FlowSOM_x" for channel in self.channels)
+        zero = self.order.zero_unassigned or (from_r and may_count_from_one(str(labels.name)))
+        codes = self._codes if zero else self._codes - {"0"}
+        unassigned = [
+            name for name in labels.cat.categories if without_zero_decimals(name) in codes
+        ]
+        outside = (
+            labels.isna() | labels.isin(unassigned if isinstance(given, str) else given)
+        ).to_numpy()
+        wanted = self.origin.samples_of(len(labels)).notna()
+        sizes = labels[wanted & outside].value_counts(dropna=False)
+        return wanted & ~outside, +Counter({"" if pd.isna(n) else n: s for n, s in sizes.items()})
+
+    @property
+    def _codes(self) -> set[str]:
+        """Those that may stand for no cluster. A name that the settings use is a population's."""
+        settings, renamed = self.order.settings, self.order.renaming["populations"]
+        codes = {"-1", "0"} if settings.unassigned == "auto" else set()
+        return codes.difference(map(without_zero_decimals, (*renamed, *settings.reference)))
+
+    def _factors(self, cells: Sized) -> Floats | None:
+        return self.genes.factors(len(cells)) if self.genes and self.instrument.normalised else None
+
+
+def require_few_populations(names: Iterable[str], order: ReadingOrder) -> None:
+    found = {order.renaming["populations"].get(name, name) for name in names}
+    if len(found) > MOST_POPULATIONS:
+        raise InputError(
+            f"there are {len(found):,} populations, and the limit is {MOST_POPULATIONS:,}.",
+            "Name a column of clusters, not of measurements or cell names.",
+            setting="population",
+        )
+
+
+def _population(channels: Sequence[Channel], order: ReadingOrder, origin: CellOrigin) -> int | None:
+    """The column of populations; None where they come from labels or from the origin's name."""
+    wanted, labels = order.settings.population, origin.labels
+    if labels.asked_for if labels else (not wanted and order.populations == "origin"):
+        return None
+    return naming.population_column(
+        channels, wanted, needed=order.populations == "column" and not labels
     )
+
+
+def _repeated(name: str, cells: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(cells, np.int8), [name])
 
 
 def _without_unused(names: pd.Categorical) -> pd.Categorical:
     """By counting, as pandas' own method sorts every cell. No name may be missing."""
     used = np.bincount(names.codes, minlength=len(names.categories)) > 0
     return names.set_categories(names.categories[used])
-
-
-def _are_to_be_chosen(markers: Collection[str], genes: Genes | None, settings: MemSettings) -> bool:
-    """Whether these are more genes than are scored. Too many of anything else are refused."""
-    if genes and not settings.markers:
-        return len(markers) > MOST_SCORED_WHOLE
-    if len(markers) > MOST_MARKERS:
-        raise InputError(
-            f"{len(markers):,} columns would be markers, and the limit is {MOST_MARKERS:,}.",
-            "List a panel of markers here. The table needs one row for each cell.",
-            setting="markers",
-        )
-    return False
-
-
-def _population(channels: Sequence[Channel], order: ReadingOrder, origin: CellOrigin) -> int | None:
-    """The column of populations; None where they come from labels or from the origin's name."""
-    wanted, labels = order.settings.population, origin.labels
-    if labels and labels.asked_for:
-        return None
-    if not labels and not wanted and order.populations == "origin":
-        return None
-    column = naming.population_column(channels, wanted)
-    if column is None and order.populations == "column" and not labels:
-        raise naming.no_population(channels)
-    return column
-
-
-def _unassigned(
-    names: Iterable[str], heading: str, channels: Sequence[Channel], order: ReadingOrder
-) -> tuple[Collection[str], bool]:
-    """The names of cells in no population, and whether a 0 may prove to be one of them."""
-    settings = order.settings
-    if settings.unassigned != "auto":
-        return () if settings.unassigned == "none" else settings.unassigned, False
-    # A name that other settings use is meant as a population.
-    meant = map(without_zero_decimals, (*order.renaming["populations"], *settings.reference))
-    codes = {"-1", "0"}.difference(meant)
-    in_doubt = "0" in codes and may_count_from_one(heading)
-    # Only FlowSOM for R saves each cell's place on its tree.
-    if not (in_doubt and (order.zero_unassigned or any(c.name == "FlowSOM_x" for c in channels))):
-        codes.discard("0")
-    return [name for name in names if without_zero_decimals(name) in codes], in_doubt
 
 
 def _normalised(counts: NDArray[np.floating], factors: Floats | None) -> NDArray[np.floating]:

@@ -1,7 +1,9 @@
 """What is known before the markers are read: the cells' files, their samples and the design."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -29,7 +31,7 @@ from constellation_report.inputs.design import Design
 from constellation_report.inputs.pools import design_columns, pools_of, tidy_column
 from constellation_report.inputs.sample_sheet import Sheet, named_samples, read_sheet
 from constellation_report.inputs.samples import Samples, by_own_words, loosest, shared_names
-from constellation_report.notices import count, examples
+from constellation_report.notices import Notice, count, examples
 from constellation_report.stats.natural_order import in_natural_order
 
 MOST_SAMPLES = 5_000
@@ -50,6 +52,16 @@ class CellStudy:
         cls, origins: Sequence[CellOrigin], source: Path | str, files: Files, settings: MemSettings
     ) -> "CellStudy":
         """These cells, with the labels, the sheet and the new names among the files."""
+        if not origins:
+            raise InputError(
+                "there are no cells.", "Give a table with a row for each cell.", path=source
+            )
+        if repeated := [name for name, n in Counter(o.name for o in origins).items() if n > 1]:
+            raise InputError(
+                f"more than one file holds the cells of {examples(repeated)}.",
+                "Keep one file for each sample or population.",
+                path=source,
+            )
         if "labels" in files:
             origins = _with_labels(origins, files["labels"], source, bool(settings.population))
         names = {
@@ -64,7 +76,7 @@ class CellStudy:
         sheet = read_sheet(files["phenotype"][0]) if "phenotype" in files else None
         return cls(origins, order, source, sheet)
 
-    @property
+    @cached_property
     def filled(self) -> Sequence[CellOrigin]:
         """The origins that hold cells. Of one alone, reading says what is wrong."""
         return [each for each in self.origins if len(self.origins) == 1 or not each.is_empty]
@@ -93,13 +105,20 @@ class Sampling:
     """For that sheet."""
     columns: Sequence[str] = ()
     """The cells' columns that name or describe the samples; none if each origin is a sample."""
-    of_cells: Sequence[pd.Categorical] = ()
+    of_cells: Mapping[str, pd.Categorical] = field(default_factory=dict)
     """By those columns, the samples of each filled origin's cells."""
     unnamed_cells: int = 0
 
-    def design(self, unmeasured: Sequence[str] = ()) -> Design | None:
-        samples = replace(self.samples, unmeasured=unmeasured)
-        return self.sheet and designing.design_of(self.sheet, samples, self.settings)
+    def design(self, measured: Sequence[str] = ()) -> Design | None:
+        """Given the samples that proved to have cells, it is of those and in their order."""
+        if not self.sheet:
+            return None
+        design = designing.design_of(self.sheet, self.samples, self.settings)
+        if not measured:
+            return design
+        samples = replace(self.samples, unmeasured=tuple(design.samples.difference(measured)))
+        design = designing.design_of(self.sheet, samples, self.settings)
+        return design.subset(design.samples.get_indexer(measured))
 
 
 def study_in(files: Files, settings: MemSettings) -> CellStudy:
@@ -129,6 +148,30 @@ def _with_labels(
     return [replace(origin, labels=by_name.get(origin.name.casefold())) for origin in origins]
 
 
+def narrowed(study: CellStudy) -> tuple[CellStudy, Sampling | None, list[Notice]]:
+    """The study less the samples outside its comparison, and its samples if any are known."""
+    order, sampling = study.order, find_samples(study)
+    if not sampling:
+        return study, None, []
+    try:
+        design = sampling.design()
+    except InputError as error:
+        if order.settings.asks_for_comparison or order.settings.sample or not sampling.columns:
+            raise
+        # The sheet may be another analysis's, and nothing asked for this comparison.
+        text = "The sample sheet names the cells' samples, but gives no comparison of them."
+        return study, None, [Notice(text, (str(error),), private=True)]
+    kept = design.samples if design else sampling.samples.names
+    if sampling.columns:
+        own = {name: samples.set_categories(kept) for name, samples in sampling.of_cells.items()}
+        origins = [replace(origin, samples=own.get(origin.name)) for origin in study.origins]
+        order = replace(order, describing=sampling.columns)
+    else:
+        origins = [origin for origin in study.origins if origin.name in kept]
+        order = replace(order, populations="column")
+    return replace(study, origins=origins, order=order), sampling, []
+
+
 def classes_in(study: CellStudy) -> Sequence[str]:
     found = find_samples(study)
     if not found or not found.sheet:
@@ -144,7 +187,9 @@ def values_in(study: CellStudy, column: str) -> Sequence[str]:
     if found.sheet is study.sheet:
         return designing.values_of(found.sheet, found.samples, found.settings, column)
     values = tidy_column(study.columns({column: "for_each"})[0][column])
-    return in_order(values[np.concatenate([own.notna() for own in found.of_cells])].unique())
+    return in_order(
+        values[np.concatenate([own.notna() for own in found.of_cells.values()])].unique()
+    )
 
 
 def find_samples(study: CellStudy) -> Sampling | None:
@@ -189,7 +234,8 @@ def _by_column(study: CellStudy, donor: str, listed: Sequence[str]) -> Sampling:
             "Add a sample sheet, or name the cells' column of conditions here.",
             setting="column",
         )
-    of_cells = [names[start:end] for start, end in pairwise(np.cumsum([0, *sizes]))]
+    spans = zip(study.filled, pairwise(np.cumsum([0, *sizes])), strict=True)
+    of_cells = {origin.name: names[start:end] for origin, (start, end) in spans}
     return Sampling(samples, sheet, settings, list(table), of_cells, unnamed)
 
 
