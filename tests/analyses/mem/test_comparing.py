@@ -271,6 +271,25 @@ def test_donor_in_both_conditions_gives_a_pair_of_samples(settings):
     assert list(mem(cells, column="condition", block="donor").abundance) == NAMES
 
 
+def test_a_few_donors_in_both_conditions_are_paired_and_the_rest_still_count():
+    sheet = SHEET.assign(donor=["a", "a", *NAMES[2:]], replicate=np.arange(12) // 2)
+    cells = CELLS.merge(sheet[["sample", "condition", "donor", "replicate"]])
+    expected = compared(sheet=SHEET.assign(pair=["a"] * 2 + ["none"] * 10), block="pair")
+    assert_frame_equal(mem(cells, column="condition").marker_tests, expected.marker_tests)
+
+
+def test_cells_own_columns_give_a_report_for_each_value(tmp_path):
+    cells = CELLS.merge(SHEET.rename(columns={"pair": "donor"})).drop(columns=["sample", "age"])
+    (tmp_path / "data").mkdir()
+    cells.to_csv(tmp_path / "data/cells.csv", index=False)
+    (tmp_path / "project.yml").write_text("for_each: sex\nmem: {column: condition}")
+    tables = sorted(build(tmp_path).site.glob("*/tables/mem_abundance.tsv"))
+    assert [list(pd.read_csv(table, sep="\t"))[1:3] for table in tables] == [
+        ["p0 healthy", "p0 sick"],
+        ["p3 healthy", "p3 sick"],
+    ]
+
+
 def test_column_with_one_value_in_each_sample_is_no_marker():
     cells = CELLS.assign(dose=CELLS["sample"].isin(NAMES[1::2]) * 2.5)
     assert list(mem(cells, phenotype=SHEET, column="condition").markers) == MARKERS

@@ -28,7 +28,12 @@ from constellation_report.formats.cls import Cls
 from constellation_report.inputs import designing
 from constellation_report.inputs.classes import in_order
 from constellation_report.inputs.design import Design
-from constellation_report.inputs.pools import design_columns, pools_of, tidy_column
+from constellation_report.inputs.pools import (
+    design_columns,
+    named_like_donors,
+    pools_of,
+    tidy_column,
+)
 from constellation_report.inputs.sample_sheet import Sheet, named_samples, read_sheet
 from constellation_report.inputs.samples import Samples, by_own_words, loosest, shared_names
 from constellation_report.notices import Notice, count, examples
@@ -247,7 +252,7 @@ def _in_sheet(names: Sequence[str], listed: Sequence[str]) -> int:
 
 
 def _sample_column(source: CellSource, listed: Sequence[str], settings: MemSettings) -> str | None:
-    """Of the columns named like samples, that with the most in the sheet, or else the only one.
+    """Of the columns named like samples, that with the most in the sheet, or else the surest.
 
     A sample has one condition, but a donor may have several: the column of pairs comes last.
     """
@@ -258,6 +263,9 @@ def _sample_column(source: CellSource, listed: Sequence[str], settings: MemSetti
     if any(known):
         return names[np.argmax(known)]
     names = [name for name in names if name != settings.block] or names
+    ranked = named_like_donors(names)
+    # A file may hold several samples, or a sample several files.
+    names = ranked[:1] if len(ranked) == len(names) else names
     return names[0] if settings.asks_for_comparison and len(names) == 1 else None
 
 
