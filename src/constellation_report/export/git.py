@@ -151,7 +151,9 @@ def open_branch(project: Path, remote: str, name: str) -> Iterator[RemoteBranch]
         tips = dict(zip(listed[1::2], listed[::2], strict=True))
         tip = tips.get(ref, "")
         if tip:
-            repository.run("fetch", "--no-tags", "--no-recurse-submodules", "--", remote, ref)
+            fetch = ("fetch", "--no-tags", "--no-recurse-submodules", "--", remote, ref)
+            # Unpacking would compress every file again.
+            repository.run("-c", "fetch.unpackLimit=1", *fetch)
         publisher = _publisher(project, repository, tips.values())
         yield RemoteBranch(
             repository, remote, without_password(address), name, tip, project, publisher
