@@ -6,6 +6,7 @@ import pytest
 from constellation_report import InputError
 from constellation_report.analyses.constellation.analysis import ConstellationAnalysis
 from constellation_report.building import plan, request
+from constellation_report.building.site_folder import SiteFolder
 from constellation_report.resources import cache_folder
 from tests.projects import cls, contents, gct, gmt, study, write
 
@@ -27,6 +28,13 @@ def test_rebuild_reads_no_settings_and_touches_nothing(root, quick_build, monkey
     outcome = quick_build(root)
     assert (outcome.built, outcome.unchanged) == ((), ("a", "b"))
     assert stamps(root / "site") == before
+
+
+def test_edit_reads_no_report_of_an_untouched_site_again(root, quick_build, monkeypatch):
+    read = []
+    monkeypatch.setattr(SiteFolder, "is_whole", lambda _, entry: read.append(entry.title))
+    assert quick_build(write(root, {"index.md": "Welcome"})).unchanged == ("a", "b")
+    assert not {"a", "b"} & set(read)
 
 
 def test_moved_project_is_not_computed_again(root, quick_build, tmp_path):

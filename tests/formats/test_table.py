@@ -187,7 +187,7 @@ def test_arrows_threads_keep_nothing_of_pythons(table_of):
     sys.setswitchinterval(10)
     try:
         for _ in range(300):
-            tables._parse_block(table, block, [], [])
+            assert tables._parse_regular(table, block, [], [])
             now = sys.getrefcount(block.data)
             assert now == held
     finally:

@@ -56,12 +56,7 @@ def update_site(whole: Plan, request: Request, progress: Progress) -> Outcome:
         if current := {*built, *unchanged}:
             fitting = {name: report for name, report in own.items() if name not in misfits}
             reports = _kept(fitting, plan, request) | built
-            after = Manifest(before.front, {name: reports[name] for name in in_order(reports)})
-            after = replace(after, front=_front(plan, after, drafts, request, progress))
-            with writing_in(site.path):
-                if after != before or any(drafts.iterdir()):
-                    site.install(drafts, before, after)
-                mark_site(request)
+            after = _install(plan, reports, drafts, request, progress)
         failures = {**plan.failures, **failures}
         outcome = Outcome(
             site=site.path,
@@ -194,14 +189,27 @@ def _site_warnings(
         yield str(link.problem(manifest.files))
 
 
-def _front(
-    plan: Plan, manifest: Manifest, drafts: Path, request: Request, progress: Progress
-) -> Written:
-    """The front page for the manifest's reports: the one that is there, or else a new draft."""
-    site, front = request.site, manifest.front
-    wanted = digest(request.program, plan.front_fingerprint, manifest.reports)
-    if front.fingerprint == wanted and site.is_whole(front) and not any(drafts.iterdir()):
-        return front
+def _install(
+    plan: Plan, reports: Mapping[str, Written], drafts: Path, request: Request, progress: Progress
+) -> Manifest:
+    """Make the site hold these reports and a front page for them, and return its manifest."""
+    site, before = request.site, request.site.manifest()
+    after = Manifest(before.front, {name: reports[name] for name in in_order(reports)})
+    wanted = digest(request.program, plan.front_fingerprint, after.reports)
+    is_current = before.front.fingerprint == wanted and site.is_whole(before.front)
+    if any(drafts.iterdir()) or not is_current:
+        files = _draft_front_page(plan, after, site, drafts, progress)
+        after = replace(after, front=Written(wanted, files))
+    with writing_in(site.path):
+        if after != before or any(drafts.iterdir()):
+            site.install(drafts, before, after)
+        mark_site(request)
+    return after
+
+
+def _draft_front_page(
+    plan: Plan, manifest: Manifest, site: SiteFolder, drafts: Path, progress: Progress
+) -> Mapping[str, str]:
     from constellation_report.report.site import Study, write_site
 
     listed = tuple(
@@ -216,7 +224,7 @@ def _front(
     progress("Writing the front page", 1, 1)
     own = sorted(file.name for file in drafts.iterdir() if file.is_file())
     attached = _draft_attachments(plan, manifest.reports, drafts)
-    return Written(wanted, checksums(drafts, [*own, *attached]))
+    return checksums(drafts, [*own, *attached])
 
 
 def _overviews(comparisons: Sequence[BuiltComparison]) -> Iterator[Section]:

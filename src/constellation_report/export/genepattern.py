@@ -131,10 +131,10 @@ def _module_files(result: Constellation, job: Job, database: str, report: Path) 
     target = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", _design(result).target)
     prefix = f"{_stem(job.gct)}.{database}.{target}"
     files = {
-        f"{prefix}.REPORT.txt": report_text(result).encode(),
+        f"{prefix}.REPORT.txt": _report_text(result).encode(),
         "Visualizer.html": (report / FRONT_PAGE).read_bytes(),
     }
-    for kind, text in odf_texts(result, InputNames(job.gct.name, job.cls.name, database)).items():
+    for kind, text in _odf_texts(result, job, database).items():
         files[f"ConstellationMap.plot.data.{kind}.odf"] = text.encode()
     suffix = job.image_format.lower()
     figures = {
@@ -156,14 +156,7 @@ def _stem(path: Path) -> str:
     return Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
 
 
-@dataclass(frozen=True)
-class InputNames:
-    dataset: str
-    classes: str
-    database: str
-
-
-def report_text(result: Constellation) -> str:
+def _report_text(result: Constellation) -> str:
     """`REPORT.txt`: every set, the strongest in the mapped direction first."""
     table = result.ranking.table
     if result.maps[0].direction == "negative":
@@ -186,7 +179,7 @@ def report_text(result: Constellation) -> str:
     return _lines(map(_row, [("gene set ", *cells.columns), *rows]))
 
 
-def odf_texts(result: Constellation, names: InputNames) -> Mapping[str, str]:
+def _odf_texts(result: Constellation, job: Job, database: str) -> Mapping[str, str]:
     """The map's `nodes` and `edges` as ODF 1.0. An edge counts its nodes from 1."""
     set_map = result.maps[0]
     nodes = set_map.nodes[: set_map.mapped]
@@ -194,9 +187,9 @@ def odf_texts(result: Constellation, names: InputNames) -> Mapping[str, str]:
     points = np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
     genes = {name: _genes(result, name) for name in nodes["gene_set"]}
     header = [
-        f"Dataset File={names.dataset}",
-        f"Class File={names.classes}",
-        f"Gene Set Database={names.database}",
+        f"Dataset File={job.gct.name}",
+        f"Class File={job.cls.name}",
+        f"Gene Set Database={database}",
         f"Target Class={_design(result).target}",
         f"Jaccard Threshold={result.jaccard_threshold:.15g}",
         f"Direction={'UP' if set_map.direction == 'positive' else 'DOWN'}",

@@ -128,8 +128,12 @@ class TableFile:
             self._require_one_header()
         # Arrow's cost for each column of a block is repaid only by a few hundred rows.
         joined = min(1 + len(self.columns) // _COLUMNS_A_BLOCK, _MOST_BLOCKS_JOINED)
-        for block in self.workbook or _joined(read_blocks(self.path), joined):
-            batch = _parse_block(self, block, text, numbers)
+        # From here on, columns are counted from the file's edge.
+        text, numbers = ([self.margin + column for column in each] for each in (text, numbers))
+        for whole in self.workbook or _joined(read_blocks(self.path), joined):
+            block = _from_line(whole, self.top[0].line)
+            batch = _parse_regular(self, block, text, numbers)
+            batch = batch or _parse_irregular(self, block, text, numbers)
             if len(batch.lines):
                 with np.errstate(over="ignore"):
                     values = batch.numbers.astype(dtype, copy=False)
@@ -279,14 +283,6 @@ def _margin(rows: Sequence[Row]) -> int:
     return min(next(n for n, cell in enumerate(row.cells) if cell) for row in rows)
 
 
-def _parse_block(
-    table: TableFile, block: Block, text: Sequence[int], numbers: Sequence[int]
-) -> Batch:
-    block = _from_line(block, table.top[0].line)
-    regular = _parse_regular(table, block, text, numbers)
-    return regular or _parse_irregular(table, block, text, numbers)
-
-
 def _from_line(block: Block, line: int) -> Block:
     skipped = line - block.line
     if skipped <= 0:
@@ -323,8 +319,8 @@ def _parse_regular(
     width = max(named, len(table.top[0].cells))
     types = {
         **{str(n): pa.null() for n in (*range(table.margin), *range(named, width))},
-        **{str(table.margin + n): pa.string() for n in text},
-        **{str(table.margin + n): pa.float64() for n in numbers},
+        **{str(n): pa.string() for n in text},
+        **{str(n): pa.float64() for n in numbers},
     }
     with suppress(pa.ArrowInvalid):
         parsed = csv.read_csv(
@@ -343,7 +339,7 @@ def _parse_regular(
             ),
         )
         if parsed.num_rows == len(lines):
-            return _from_arrow(parsed, lines, table.margin, text, numbers)
+            return _from_arrow(parsed, lines, text, numbers)
     return None
 
 
@@ -363,18 +359,14 @@ def _piece_size(data: bytes, rows: int) -> int:
 
 
 def _from_arrow(
-    parsed: pa.Table,
-    lines: NDArray[np.int64],
-    margin: int,
-    text: Sequence[int],
-    numbers: Sequence[int],
+    parsed: pa.Table, lines: NDArray[np.int64], text: Sequence[int], numbers: Sequence[int]
 ) -> Batch:
     values = np.empty((len(lines), 0))
     if numbers:
-        pieces = parsed.select([str(margin + column) for column in numbers]).to_batches()
+        pieces = parsed.select([str(column) for column in numbers]).to_batches()
         tensors = (piece.to_tensor(null_to_nan=True, row_major=False) for piece in pieces)
         values = np.concatenate([tensor.to_numpy() for tensor in tensors])
-    return Batch(lines, tuple(_words(parsed[str(margin + column)]) for column in text), values)
+    return Batch(lines, tuple(_words(parsed[str(column)]) for column in text), values)
 
 
 def _words(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -391,13 +383,12 @@ def _parse_irregular(
     lines = ["" if table.is_remark(line) else line for line in block.lines()]
     rows = list(split_rows(table.path, lines, block.line, table.delimiter))
     values = np.empty((len(rows), len(numbers)))
-    needed = table.margin + max(numbers, default=-1) + 1
+    needed = max(numbers, default=-1) + 1
     for place, row in enumerate(rows):
         _check_width(table, row, needed)
         values[place] = [_number(table, row, column) for column in numbers]
     words = tuple(
-        pa.chunked_array([[row.cell(table.margin + column) for row in rows]], pa.string())
-        for column in text
+        pa.chunked_array([[row.cell(column) for row in rows]], pa.string()) for column in text
     )
     return Batch(np.array([row.line for row in rows], np.int64), words, values)
 
@@ -418,9 +409,9 @@ def _check_width(table: TableFile, row: Row, needed: int) -> None:
 
 
 def _number(table: TableFile, row: Row, column: int) -> float:
-    cell = row.cells[table.margin + column]
+    cell = row.cells[column]
     value = parse_number(cell, table.decimal)
     if value is None:
-        name = table.columns[column] or str(column + 1)
+        name = table.columns[column - table.margin] or str(column - table.margin + 1)
         raise not_a_number(cell, f"column {name}", table.path, row.line)
     return value
