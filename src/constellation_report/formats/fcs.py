@@ -98,8 +98,7 @@ class Fcs:
 
     def read(self, names: Sequence[int], numbers: Sequence[int]) -> Columns:
         """The numbers are linear intensities, with gain and log amplification undone."""
-        found = {**self._decode([n for n in numbers if n not in self.known]), **self.known}
-        found |= self._decode([n for n in names if n not in found])
+        found = {**self._decode(sorted({*names, *numbers} - set(self.known))), **self.known}
         return [as_names(found[n]) for n in names], [found[n] for n in numbers]
 
     def _decode(self, places: Sequence[int]) -> dict[int, NDArray[np.floating]]:

@@ -144,6 +144,7 @@ def test_samples_with_no_conditions_give_shares_and_no_test():
         (CELLS.drop(columns="sample"), {}, "nothing says which sample each cell is from"),
         (CELLS, {"sample": "cluster", "population": "cluster"}, "names none of the samples"),
         (CELLS, {"reference": "healthy"}, "goes in reference_class"),
+        (CELLS.assign(condition=""), {"sheet": None}, "no cell has both a sample and a condition"),
         (CELLS, {"sample": "CD3"}, "the limit is 5,000"),
         (CELLS, {"sheet": None, "column": None, "target": "sick"}, "which condition"),
         (CELLS[CELLS["sample"].isin(NAMES[:3])], {}, "only one sample"),

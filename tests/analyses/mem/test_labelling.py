@@ -115,7 +115,13 @@ PASSED_OVER = np.arange(len(CODES)) % 4 == 0
 
 @pytest.mark.parametrize(
     ("heading", "code"),
-    [("PhenoGraph", -1), ("cluster", "-1.0"), ("FlowSOM", 0), ("metacluster", 0)],
+    [
+        ("PhenoGraph", -1),
+        ("cluster", "−1.0"),
+        ("cluster", "NaN"),
+        ("FlowSOM", 0),
+        ("metacluster", 0),
+    ],
 )
 def test_cells_in_no_cluster_are_no_population(heading, code, tmp_path):
     labels = pd.Series(CODES + 1, dtype=object, name=heading).mask(PASSED_OVER, code)

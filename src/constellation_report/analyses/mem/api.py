@@ -88,8 +88,8 @@ def mem(
         The column of populations, one name for each cell, or the path of a file of them. By
         default, the one column that is named like clusters or cell types.
     unassigned
-        The names of cells in no population, which are left out, or None. By default -1, and
-        FlowSOM's or DBSCAN's 0 where that is no cluster.
+        The names of cells in no population, which are left out, or None. By default -1 and
+        NaN, and FlowSOM's or DBSCAN's 0 where that is no cluster.
     markers, exclude
         The channels to score, or to leave out.
     rename

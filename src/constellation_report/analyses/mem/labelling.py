@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from constellation_report.analyses.mem.channels import is_population
 from constellation_report.errors import InputError, naming_file
 from constellation_report.formats.cells import CellSource, CellTable, Channel, as_name, as_names
-from constellation_report.formats.numbers import is_number
+from constellation_report.formats.numbers import is_number, parse_number
 from constellation_report.formats.table import open_table
 from constellation_report.notices import examples
 from constellation_report.stats.rows import Floats
@@ -130,6 +130,11 @@ def _by_name(labels: pd.Categorical, index: pd.Index, source: CellSource) -> pd.
             "Give the cells the same names in both files, or keep only the column of labels.",
         )
     return labels
+
+
+def as_code(label: str) -> str:
+    """A label that is a number in its plainest spelling: `-1` for -1.0, and `0` for 0E+00."""
+    return as_name(parse_number(label.replace(",", "."))) if is_number(label) else label
 
 
 def may_count_from_one(heading: str) -> bool:

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from constellation_report.analyses.mem.channels import unknown_name
-from constellation_report.analyses.mem.labelling import is_no_cluster
+from constellation_report.analyses.mem.labelling import as_code, is_no_cluster
 from constellation_report.analyses.mem.result import CellPreparation, Embedding
 from constellation_report.analyses.mem.rna import (
     are_unnormalised,
@@ -40,7 +40,6 @@ from constellation_report.analyses.mem.transform import (
 )
 from constellation_report.errors import InputError, Problems, naming_file
 from constellation_report.formats.fcs import Fcs
-from constellation_report.formats.names import without_zero_decimals
 from constellation_report.inputs.design import Design
 from constellation_report.inputs.samples import shown_names
 from constellation_report.notices import Notice, count, examples, notice_of
@@ -225,7 +224,7 @@ def _populations(parts: Sequence[CellPart], order: ReadingOrder) -> Grouping:
 def _zero_is_unassigned(
     data: TransformEvidence, transform: Transform, populations: Grouping
 ) -> bool:
-    names = list(map(without_zero_decimals, populations.names))
+    names = list(map(as_code, populations.names))
     if "0" not in names or len(names) < 3:
         return False
     rows, cofactors = _some_of_each(populations), transform.cofactors

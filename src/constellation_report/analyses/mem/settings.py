@@ -105,7 +105,7 @@ class MemSettings(DesignSettings):
     unassigned: Populations = Field(
         "auto",
         description="The names of cells in no population, which are left out; or `none`. `auto` "
-        "takes -1, and FlowSOM's or DBSCAN's 0 where that is no cluster.",
+        "takes -1 and NaN, and FlowSOM's or DBSCAN's 0 where that is no cluster.",
     )
     sample: str | None = Field(
         None,

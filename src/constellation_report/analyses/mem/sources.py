@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from constellation_report.analyses.mem import channels as naming
 from constellation_report.analyses.mem.compensation import Compensation, compensate
-from constellation_report.analyses.mem.labelling import Labels, may_count_from_one
+from constellation_report.analyses.mem.labelling import Labels, as_code, may_count_from_one
 from constellation_report.analyses.mem.rna import MOST_SCORED_WHOLE, Genes, GeneSums, unscaled
 from constellation_report.analyses.mem.settings import Cofactor, MemSettings
 from constellation_report.analyses.mem.transform import Instrument, MarkerSurvey
@@ -29,7 +29,6 @@ from constellation_report.formats.cells import (
 from constellation_report.formats.fcs import Fcs, open_fcs
 from constellation_report.formats.h5ad import Annotated, read_h5ad
 from constellation_report.formats.lines import format_suffix, read_lines
-from constellation_report.formats.names import without_zero_decimals
 from constellation_report.formats.table import open_table
 from constellation_report.notices import Notice, notice_of
 from constellation_report.stats.rows import Floats
@@ -251,9 +250,7 @@ class OpenOrigin:
         from_r = any(channel.name == "FlowSOM_x" for channel in self.channels)
         zero = self.order.zero_unassigned or (from_r and may_count_from_one(str(labels.name)))
         codes = self._codes if zero else self._codes - {"0"}
-        unassigned = [
-            name for name in labels.cat.categories if without_zero_decimals(name) in codes
-        ]
+        unassigned = [name for name in labels.cat.categories if as_code(name) in codes]
         outside = (
             labels.isna() | labels.isin(unassigned if isinstance(given, str) else given)
         ).to_numpy()
@@ -265,8 +262,8 @@ class OpenOrigin:
     def _codes(self) -> set[str]:
         """Those that may stand for no cluster. A name that the settings use is a population's."""
         settings, renamed = self.order.settings, self.order.renaming["populations"]
-        codes = {"-1", "0"} if settings.unassigned == "auto" else set()
-        return codes.difference(map(without_zero_decimals, (*renamed, *settings.reference)))
+        codes = {"-1", "NaN", "nan", "0"} if settings.unassigned == "auto" else set()
+        return codes.difference(map(as_code, (*renamed, *settings.reference)))
 
     def _factors(self, cells: Sized) -> Floats | None:
         return self.genes.factors(len(cells)) if self.genes and self.instrument.normalised else None

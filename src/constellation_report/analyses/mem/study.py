@@ -231,6 +231,12 @@ def _by_column(study: CellStudy, donor: str, listed: Sequence[str]) -> Sampling:
         table = study.columns(own)[0] if sheet else table
         texts, settings = design_columns(table, donor, settings, study.source)
         pools = pools_of(texts, donor, settings, study.source)
+        if pools.names.empty:
+            raise InputError(
+                f"no cell has both a {donor} and a {settings.column}.",
+                "Fill in these columns, or name others.",
+                setting="column",
+            )
         names, sheet = as_names(pools.names).take(pools.of_row, allow_fill=True), pools.sheet
         samples = _samples(study, names.categories)
     elif settings.asks_for_comparison and not sheet:
