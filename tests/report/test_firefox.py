@@ -21,10 +21,12 @@ addEventListener("unhandledrejection", (event) => errors.push(String(event.reaso
 addEventListener("securitypolicyviolation", (event) => errors.push(event.violatedDirective));
 const poll = setInterval(() => {
   if (!document.body || document.body.getAttribute("aria-busy") === "true") return;
+  if (document.querySelector("object")) return;
   clearInterval(poll);
   const drawn = [...document.querySelectorAll("[data-view]")].map((part) =>
     [part.dataset.view, part.querySelectorAll("svg path, tbody tr").length]);
-  dump(`\\nPROBE ${JSON.stringify({ errors, drawn })}\\n`);
+  const home = document.querySelector("#home")?.getAttribute("href");
+  dump(`\\nPROBE ${JSON.stringify({ errors, drawn, home })}\\n`);
   location = NEXT;
 }, 200);
 </script>"""
@@ -72,6 +74,7 @@ def test_every_kind_of_page_draws_without_an_error(firefox, tmp_path):
         pages += [built.site / "index.html", built.comparisons[-1].folder / "index.html"]
     seen = probed(firefox, pages)
     assert [page["errors"] for page in seen] == [[]] * len(pages)
+    assert [page["home"] for page in seen[1::2]] == ["../index.html"] * 3
     drawn = [(view, shapes) for page in seen for view, shapes in page["drawn"]]
     assert {view.partition("/")[0] for view, _ in drawn} >= {"constellation", "signal", "mem"}
     assert [view for view, shapes in drawn if not shapes] == []

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from constellation_report import resources
 from constellation_report.analyses.section import Citation, Section, Table
 from constellation_report.charts.style import PHONE, page_style
 from constellation_report.notices import Notice
@@ -51,7 +52,7 @@ SECTION = Section(
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    theme = shutil.copytree(scripts.REPORT_THEME, folder / "theme")
+    theme = shutil.copytree(scripts.REPORT_THEME, folder / "report")
     shutil.copytree(Path(__file__).with_name("plain_view"), theme / "plain")
     (theme / "plain" / "view.css").touch()
     contents = Report("Does it work?", {"sets": SECTION})
@@ -59,7 +60,8 @@ def report(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for module in (pages, scripts):
             patch.setattr(module, "REPORT_THEME", theme)
-        patch.setattr(pages, "_templates", pages._templates.__wrapped__)
+        patch.setattr(resources, "THEMES", folder)
+        patch.setattr(pages, "templates", resources.templates.__wrapped__)
         html = pages.render_page(contents, provenance(contents), folder)
     (folder / "index.html").write_text(html, encoding="utf-8")
     return folder / "index.html"
