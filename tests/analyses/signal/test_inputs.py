@@ -101,7 +101,8 @@ def test_bases_past_a_chromosomes_ends_do_not_lower_a_level_track(load, tmp_path
     pybigtools.open(str(tmp_path / "signal.bw"), "w").write({"chr1": 123}, [("chr1", 0, 123, 2.0)])
     files = {"targets.bed": "chr1 5 50 a 0 +\nchr1 60 118 b 0 -\n"}
     np.testing.assert_allclose(values(load(files, smooth=smooth, **SMALL)), [[NAN, 2, 2, 2]] * 2)
-    assert values(load(files, background=0, **SMALL)) == [[0, 1, 2, 2]] * 2
+    for asked in ({"background": 0}, {"mean_mode": "w0"}):
+        assert values(load(files, **asked, **SMALL)) == [[0, 1, 2, 2]] * 2
 
 
 def test_windows_before_a_chromosomes_start_are_missing_for_reads_too(load):
@@ -606,10 +607,10 @@ def test_methylation_calls(load, name, text):
     ],
     ids=["Bismark", "report", "bedMethyl"],
 )
-def test_site_with_one_read_does_not_outweigh_its_neighbour(load, text):
+def test_sites_count_equally_unless_their_reads_are_to_be_pooled(load, text):
     files = {"signal.txt": text, "targets.bed": "chr1 60 140\n"}
-    assert values(load(files, **SMALL))[0][0] == 5
-    assert values(load(files, mean_mode="absolute", **SMALL))[0][0] == 50
+    assert values(load(files, mean_mode="pooled", **SMALL))[0][0] == 5
+    assert values(load(files, **SMALL))[0][0] == 50
 
 
 def test_overlapping_reads_add_up(load):

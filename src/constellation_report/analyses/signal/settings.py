@@ -145,9 +145,9 @@ class SignalOptions(SectionSettings):
     background: Annotated[float | Literal["nan"], BeforeValidator(_background)] | None = Field(
         None,
         description="The value of a window that no interval touches, or `nan` for missing. By "
-        "default it is 0, but missing for measured sites, past a chromosome's end and on a "
-        "chromosome that a track lacks. If set, it also fills the missing cells of a ready-made "
-        "matrix.",
+        "default it is 0, but missing for measured sites, on a chromosome that a track lacks, and "
+        "under `mean_mode: auto` past a chromosome's end. If set, it also fills the missing cells "
+        "of a ready-made matrix.",
     )
     keep: Annotated[tuple[Share, Share], AfterValidator(_rising)] = Field(
         (0, 1), description="Clip the cells to two quantiles, such as `[0, 0.99]`, after smoothing."

@@ -44,6 +44,8 @@ class Source:
     """If so, a report calls it by its name, because its file's name may be private."""
     kind: Kind = "track"
     is_peaks: bool = False
+    stops_at_ends: bool = False
+    """Whether bases past a chromosome's ends are missing, and not the background."""
     intervals: pd.DataFrame | None = None
     """Those of a table from Python."""
 
@@ -56,11 +58,6 @@ class Source:
         """Whether a chromosome that it lacks is unknown. One may well have no peak or region."""
         return self.options.background is None and self.kind != "regions" and not self.is_peaks
 
-    @property
-    def stops_at_ends(self) -> bool:
-        """Whether bases past a chromosome's ends are missing, and not a background that was set."""
-        return self.options.background in (None, "nan")
-
     def own(self, notices: Iterable[Notice]) -> list[Notice]:
         """A reader's notices, with the title in place of the file's name."""
         name = Path(self.origin).name
@@ -69,18 +66,23 @@ class Source:
     def read_as(self, mode: str) -> "Source":
         """As the kind of signal that this mode suits, where the user has left the options open.
 
-        Whoever sets `mean_mode` also decides on the gaps, unless the format surely holds sites.
+        Whoever sets `mean_mode` also decides on the gaps and on what lies past a chromosome's
+        ends, as in EnrichedHeatmap, unless the format surely holds sites.
         """
         options, kind = self.options, _KINDS[mode]
         if options.mean_mode == "pooled" != mode:
             cause = f"{Path(self.origin).name} does not give each site's number of reads."
             raise InputError(cause, "Use absolute for the plain mean.", setting="mean_mode")
-        chosen: dict[str, object] = {"mean_mode": mode} if options.mean_mode == "auto" else {}
+        # Weights lean towards whichever state gets more reads, so they are only used on request.
+        usual = "absolute" if mode == "pooled" else mode
+        chosen: dict[str, object] = {"mean_mode": usual} if options.mean_mode == "auto" else {}
         if kind == "categories":
             chosen = {"mean_mode": mode, "background": "nan", "smooth": False, "keep": (0, 1)}
         elif kind == "sites" and (chosen or mode == "pooled") and options.background is None:
             chosen["background"] = "nan"
-        return replace(self, kind=kind, options=options.model_copy(update=chosen))
+        options = options.model_copy(update=chosen)
+        stops = options.background == "nan" or (bool(chosen) and options.background is None)
+        return replace(self, kind=kind, options=options, stops_at_ends=stops)
 
     def read_by(self, sample: Callable[[], Intervals]) -> "Source":
         """As a track or as measurements, whichever some of its intervals show it to be."""
