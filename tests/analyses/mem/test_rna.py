@@ -75,6 +75,14 @@ def test_genes_are_chosen_over_all_files():
     assert_frame_equal(mem(dict(list(COUNTS.groupby(KINDS)))).scores, mem(COUNTS, KINDS).scores)
 
 
+def test_genes_of_anndata_are_not_taken_for_channels_of_the_same_name():
+    anndata = pytest.importorskip("anndata")
+    genes = pd.DataFrame(index=["DNA2", "PCA3", "BSC1", *GENES[3:]])
+    assert set(genes.index[:3]) <= set(
+        mem(anndata.AnnData(COUNTS.to_numpy(), var=genes), KINDS).markers
+    )
+
+
 def test_gene_that_is_listed_twice_can_be_chosen():
     assert {"GNLY", "GNLY (2)"} <= set(mem(COUNTS.rename(columns={"NKG7": "GNLY"}), KINDS).markers)
 

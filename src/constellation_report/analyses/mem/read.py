@@ -136,22 +136,14 @@ def read_inputs(given: CellStudy, workers: Workers) -> MemInputs:
             order = replace(given.order, zero_unassigned=True)
             return read_inputs(replace(given, order=order), workers)
         proportions = data.is_log_rna and transform.cofactor is None
-        if (
-            design
-            and samples
-            and data.is_rna
-            and (not proportions or are_unnormalised(data.samples))
-        ):
+        unguarded = data.is_rna and (not proportions or are_unnormalised(data.samples))
+        if design and samples and unguarded:
             found = detections(data.values.values(), [part.totals for part in parts])
             doubts += depth_doubts(found, populations.codes, samples.codes, design, settings.layer)
     former, unknown = _former_names(study.order, parts)
     compensated = any(part.compensation.applied for part in parts)
-    notices += [
-        *(design.notices if design else ()),
-        *unknown,
-        *_of_files(study, parts),
-        *of_markers,
-    ]
+    notices += design.notices if design else ()
+    notices += [*unknown, *_of_files(study, parts), *of_markers]
     notices += _of_cells(parts, populations, settings, sampling.unnamed_cells if sampling else 0)
     sample = next(iter(study.order.describing), None)
     used = {"population": parts[0].column, "sample": sample, "reference": reference}

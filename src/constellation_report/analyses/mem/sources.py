@@ -164,11 +164,8 @@ class OpenOrigin:
             source, self.compensation = compensate(
                 source, settings.compensate, done=order.compensated
             )
-        self.source, self.channels, self.column = (
-            source,
-            channels,
-            _population(channels, order, origin),
-        )
+        self.source, self.channels = source, channels
+        self.column = _population(channels, order, origin)
         taken = {self.column, *chain(*naming.find_channels(channels, order.describing))}
         usual = [
             n for n in naming.measured(channels, self.compensation.detectors) if n not in taken
