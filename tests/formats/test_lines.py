@@ -16,7 +16,7 @@ def file(tmp_path):
 
 
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
-@pytest.mark.parametrize("block_size", [2, 3, 5, 7, 1000])
+@pytest.mark.parametrize("block_size", [1, 2, 3, 7, 1000])
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_lines_do_not_depend_on_endings_blocks_or_gzip(file, monkeypatch, ending, block_size, pack):
     monkeypatch.setattr(lines, "BLOCK_SIZE", block_size)
@@ -59,26 +59,6 @@ def sheet(word, rows):
     """Eight samples, of which some have this word."""
     groups = [word] * rows + ["control"] * (8 - rows)
     return "sample,group\n" + "".join(f"S{n},{group}\n" for n, group in enumerate(groups))
-
-
-@pytest.mark.parametrize("rows", [1, 4])
-@pytest.mark.parametrize(
-    ("encoding", "words"),
-    [
-        ("gbk", "对照 处理组 男 37℃"),
-        ("shift_jis", "対照 コントロール 投与群"),
-        ("euc_kr", "대조군 간"),
-        ("big5", "對照組"),
-        ("cp1251", "контроль опыт до"),
-        ("koi8_r", "контроль Лечение"),
-        ("cp1250", "wątroba płuco"),
-        ("mac_roman", "traité contrôle Müller männlich 37°C"),
-    ],
-)
-def test_text_in_another_encoding_is_refused_and_not_garbled(file, encoding, words, rows):
-    for word in words.split():
-        with pytest.raises(InputError, match=r"(?s)another encoding.*CSV UTF-8"):
-            lines.read_text(file(sheet(word, rows).encode(encoding)))
 
 
 @pytest.mark.parametrize("rows", [1, 4])

@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,19 +20,7 @@ HIGHEST_RATIO = 300
 ANY_RATIO_UP_TO = 4 * MEGABYTE
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-# A few words are enough to tell these from the four above, but not from each other.
-_REFUSED = ("gb18030", "big5hkscs", "cp932", "cp949", "cp1250", "cp1251", "koi8-r", "mac-roman")
-# What chardet is shown. A table's ASCII would drown it, and on a lone µ or é it could only guess.
-_TELLING = re.compile(
-    rb"""(?sx)
-    \A (?: \xef\xbb\xbf | \xff\xfe | \xfe\xff ) .*       # All that follows a byte-order mark, or
-    | (?<![A-Za-z\x80-\xff]) [A-Za-z\x80-\xff]*? (?:     # each word that has
-        (?![\xc3\xc4\xc7\xd5\xd6\xdc\xdf\xe3\xe4\xe7\xe9\xf5\xf6\xfc]{2})
-        [\xa1-\xff][\x80-\xff]                           # two high bytes, as in no Western word,
-        | [\x81-\x83\x87\x88\x8a-\x90\x9a\x9d-\x9f\xa1]  # one that Western text seldom has,
-        | [A-Za-z][\x95\x99\xa2-\xbf][a-z]               # or a symbol between letters.
-    ) [A-Za-z\x80-\xff]*"""
-)
+"""With any other among them, a short Western sheet is at times taken for that one."""
 _GZIP = b"\x1f\x8b"
 _SAMPLES = 16
 
@@ -155,26 +142,17 @@ def _as_utf8(path: Path) -> Iterator[tuple[bytes, bool]]:
     decoder = None
     for chunk, following in pairwise(chain(_chunks(path), [b""])):
         if decoder is None and not chunk.isascii():
-            decoder = codecs.getincrementaldecoder(_encoding(path, chunk + following[:4]))()
+            decoder = codecs.getincrementaldecoder(_encoding(chunk + following[:4]))()
         try:
             yield decoder.decode(chunk, not following).encode() if decoder else chunk, not following
         except UnicodeError:
             raise _not_text(path) from None
 
 
-def _encoding(path: Path, data: bytes) -> str:
+def _encoding(data: bytes) -> str:
     from chardet import detect
 
-    encoding = detect(
-        b" ".join(dict.fromkeys(_TELLING.findall(data))),
-        include_encodings=_ENCODINGS + _REFUSED,
-        empty_input_encoding="cp1252",
-        no_match_encoding="utf-8",
-        compat_names=False,
-    )["encoding"]
-    if encoding not in _ENCODINGS:
-        raise _not_text(path)
-    return encoding
+    return detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
 
 
 def _whole_lines(path: Path) -> Iterator[bytes]:
@@ -210,9 +188,8 @@ def _checked(path: Path, data: bytes, line: int) -> bytes:
 
 def _not_text(path: Path, line: int | None = None) -> InputError:
     return InputError(
-        "this is not text in UTF-8, UTF-16 or Windows-1252. It may have another encoding, such as "
-        "GBK, Shift-JIS, Windows-1251 or Mac Roman, in which its names would come out garbled.",
-        'If this is the right file, save it again as UTF-8: in Excel, as "CSV UTF-8" or XLSX.',
+        "this is not text in UTF-8, UTF-16 or Windows-1252.",
+        'Check that this is the right file. If it is, save it again: in Excel as "CSV UTF-8".',
         path=path,
         line=line,
     )
