@@ -8,7 +8,6 @@ from PIL import Image
 from constellation_report.building.build import build
 from constellation_report.report.site import Study, write_site
 from constellation_report.report.summary import read_summary
-from tests.projects import contents
 from tests.site_study import write_project
 
 
@@ -69,10 +68,10 @@ def test_a_small_study_has_a_small_page(outcome):
 def test_a_report_links_back_in_its_site_and_has_no_dead_link_when_mailed(outcome, visit, tmp_path):
     report = outcome.comparisons[0].folder / "index.html"
     page = visit(report).page
-    for link in page.locator("[data-in-folder]").all():
+    for link in page.locator("[data-in-site]").all():
         assert (report.parent / unquote(link.get_attribute("href"))).is_file()
     with page.expect_navigation():
-        page.click("#home[href]")
+        page.click("#home")
     assert page.locator(".report-card").count() == 2
     mailed = visit(Path(shutil.copy(report, tmp_path))).page
     links = mailed.locator("a[href]").evaluate_all(
@@ -80,13 +79,6 @@ def test_a_report_links_back_in_its_site_and_has_no_dead_link_when_mailed(outcom
     )
     assert [link for link in links if not link.startswith(("#", "https://"))] == []
     assert mailed.is_hidden("#files")
-
-
-def test_a_folder_copied_without_its_site_links_to_its_files_and_not_back(outcome, visit, tmp_path):
-    (tmp_path / "index.html").write_text("Some other page")
-    page = visit(shutil.copytree(outcome.site / "late", tmp_path / "late") / "index.html").page
-    page.wait_for_selector("object", state="detached")
-    assert page.is_visible("#files") and page.get_attribute("#home", "href") is None
 
 
 def test_the_theme_is_kept_between_pages_even_if_they_share_no_storage(front):
@@ -131,4 +123,5 @@ def test_same_study_gives_the_same_bytes(outcome, tmp_path, monkeypatch):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", now)
         study = Study("Study", outcome.comparisons)
         write_site(study, tmp_path / out)
-    assert contents(tmp_path / "one") == contents(tmp_path / "two") != {}
+    [one], [two] = (tmp_path / "one").iterdir(), (tmp_path / "two").iterdir()
+    assert one.read_bytes() == two.read_bytes()

@@ -222,9 +222,8 @@ def _draft_front_page(
         study = Study(plan.title, listed, overviews, authors, plan.text, plan.settings.credit)
         write_site(study, drafts)
     progress("Writing the front page", 1, 1)
-    own = sorted(file.name for file in drafts.iterdir() if file.is_file())
     attached = _draft_attachments(plan, manifest.reports, drafts)
-    return checksums(drafts, [*own, *attached])
+    return checksums(drafts, [FRONT_PAGE, *attached])
 
 
 def _overviews(comparisons: Sequence[BuiltComparison]) -> Iterator[Section]:

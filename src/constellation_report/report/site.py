@@ -1,7 +1,6 @@
 """The front page and its cards."""
 
 import re
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +12,7 @@ from constellation_report.analyses.section import Section
 from constellation_report.report.markdown import render_markdown
 from constellation_report.report.page import render_views
 from constellation_report.report.summary import FigureSummary, Summary, read_summary
-from constellation_report.resources import THEMES, templates
-
-BEACON = "constellation-report.svg"
-"""By this file, a report on a disk knows that the front page lies beside its folder."""
+from constellation_report.resources import templates
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,7 @@ def read_cards(comparisons: Sequence[BuiltComparison], prefix: str = "") -> list
 
 
 def write_site(study: Study, out: Path) -> None:
-    """Write the front page, which expects each report's folder beside it."""
+    """Write `index.html`, which expects each report's folder beside it."""
     overviews = {section.view.replace("/", "-"): section for section in study.overviews}
     page = templates("site").get_template("main.html")
     html = page.render(
@@ -72,4 +68,3 @@ def write_site(study: Study, out: Path) -> None:
     )
     out.mkdir(parents=True, exist_ok=True)
     (out / "index.html").write_bytes(html.encode())
-    shutil.copyfile(THEMES / "site" / BEACON, out / BEACON)

@@ -1,7 +1,7 @@
 /** What ties a report to the site around it. */
 
 import { parseFields } from "./address.js";
-import { find, h } from "./dom.js";
+import { h } from "./dom.js";
 import { download } from "./save.js";
 
 /**
@@ -19,39 +19,13 @@ export function liesIn(path, folder) {
   }
 }
 
-/**
- * Whether the front page lies beside this page's folder. From disk no page may read another file,
- * but an object says whether its file loaded. A server is not asked: a report makes no request.
- * @returns {Promise<boolean>}
- */
-async function hasFrontPage() {
-  if (location.protocol !== "file:") return true;
-  const data = "../constellation-report.svg";
-  const beacon = h("object", { data, type: "image/svg+xml", width: 0, height: 0, inert: true });
-  beacon.style.position = "fixed";
-  return new Promise((resolve) => {
-    beacon.onload = () => resolve(true);
-    beacon.onerror = () => resolve(false);
-    document.body.append(beacon);
-  }).finally(() => beacon.remove());
-}
-
-/**
- * @param {Element} link
- * @param {string} address
- */
-function activate(link, address) {
-  link.setAttribute("href", address);
-  link.closest("[hidden]")?.removeAttribute("hidden");
-}
-
-/** Give a report its links to its files and to the front page, if it lies among them. */
+/** Give a report its links to the front page and to its files, if it lies among them. */
 export function linkToSite() {
-  if (liesIn(location.pathname, document.body.dataset.folder)) {
-    for (const link of document.querySelectorAll("[data-in-folder]"))
-      activate(link, link.getAttribute("data-in-folder") ?? "");
-    hasFrontPage().then((has) => has && activate(find(document, "#home"), "../index.html"));
-  }
+  if (liesIn(location.pathname, document.body.dataset.folder))
+    for (const link of document.querySelectorAll("[data-in-site]")) {
+      link.setAttribute("href", link.getAttribute("data-in-site") ?? "");
+      link.closest("[hidden]")?.removeAttribute("hidden");
+    }
   // From disk, a browser opens a link that it is asked to download, and lets no page read another
   // file. So the report is opened unseen, and saves itself.
   if (location.protocol === "file:")
