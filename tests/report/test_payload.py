@@ -5,7 +5,7 @@ import numpy as np
 from constellation_report.report.payload import compress
 
 
-def test_large_data_is_packed_in_whichever_way_suits_it():
+def test_digits_and_repeats_are_packed_in_zlibs_format():
     numbers = np.random.default_rng(0).normal(size=100_000)
     digits = "\t".join(f"{number:.10g}" for number in numbers).encode()
     repeats = b"HALLMARK_APOPTOSIS\tnone\n" * 50_000

@@ -40,8 +40,7 @@ class _View(alt.SchemaBase):
     _schema: ClassVar[dict[str, Any]] = {}
 
     def to_dict(self, *_: Any, **__: Any) -> dict[str, Any]:
-        options = orjson.OPT_SERIALIZE_NUMPY
-        return orjson.loads(orjson.dumps(self._kwds, lambda part: part.to_dict(False), options))
+        return orjson.loads(orjson.dumps(self._kwds, option=orjson.OPT_SERIALIZE_NUMPY))
 
 
 def compose(

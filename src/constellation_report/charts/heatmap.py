@@ -1,6 +1,5 @@
 """The heatmap: one panel or several, of few cells or of millions."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -164,8 +163,10 @@ class Heatmap:
         breaks = {n for n in range(1, len(lines)) if apart or lines[n] != lines[n - 1]}
         breaks |= {last for _, last in runs(rows.groups, self.count)}
         zoom = 1 if self.style.interactive else _PRINT_ZOOM
-        for first, last in pairwise(sorted({0, *breaks})):
-            own, most = order[first:last], math.ceil(zoom * plot.y.span(first, last - EDGE))
+        edges = np.array(sorted({0, *breaks}))
+        pixels = np.ceil(zoom * plot.y.span(edges[:-1], edges[1:] - EDGE)).astype(int).tolist()
+        for (first, last), most in zip(pairwise(edges.tolist()), pixels, strict=True):
+            own = order[first:last]
             if len(own) > most and scale.classes:  # Classes have no mean.
                 own = own[np.linspace(0, len(own) - 1, most).astype(int)]
             picture = values[own] if len(own) <= most else resample_rows(values, own, most)

@@ -101,6 +101,7 @@ def tick_label(value: float, digits: int = 6) -> str:
     return f"{float(f'{value:.{digits}g}'):z,.12g}".replace("-", "−")
 
 
+@lru_cache(4096)
 def p_value(value: float, *, bound: bool = False) -> str:
     """A p-value or an FDR, as `core/format.js` writes it. A bound is rounded up, to stay true."""
     if value != value:

@@ -7,7 +7,6 @@ from itertools import accumulate, pairwise
 from typing import Any, Literal
 
 import numpy as np
-from altair import ExprRef
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -225,7 +224,7 @@ def add_dendrogram(
             "rule",
             [{"py": 0, "py2": plot.height}],
             where=f"({tree.cut}) >= 0",
-            x=ExprRef(f"{leaves} + min({tree.cut}, {tallest}) * {step}"),
+            x={"expr": f"{leaves} + min({tree.cut}, {tallest}) * {step}"},
             color=COLOURS["accent"],
             strokeDash=[3, 2],
             strokeWidth=1.3 * thickness,

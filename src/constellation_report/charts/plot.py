@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from PIL.Image import Image
 
 from constellation_report.charts.chart import Row
@@ -55,9 +56,10 @@ class Axis:
         """In pixels, for a scale that has them."""
         return self.pixels[-1] if self.pixels else 0
 
-    def span(self, start: float, end: float) -> float:
-        """The pixels between two values, for a scale that has them."""
-        return float(np.ptp(np.interp([start, end], self.domain or (), self.pixels or ())))
+    def span(self, start: ArrayLike, end: ArrayLike) -> NDArray[np.float64]:
+        """The pixels between values, for a scale that has them."""
+        places = np.interp(np.array([start, end]), self.domain or (), self.pixels or ())
+        return np.ptp(places, axis=0)
 
     def room(self, style: Style) -> float:
         """How far it reaches to the left of a plot, when it stands there."""
@@ -116,7 +118,7 @@ class Plot:
         the frame's top left. `size angle opacity strokeWidth fill stroke shape text url detail
         order tooltip` are drawn as they are. Other keys are for expressions and for the page.
 
-        `look` holds mark properties, any of which may be an `alt.ExprRef`. `where` is a filter
+        `look` holds mark properties, any of which may be `{"expr": …}`. `where` is a filter
         expression. A layer that the page fills has no row to go by, and names its `channels`.
         """
         name, rows = f"{self.name}_{layer}", list(rows)

@@ -6,7 +6,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from altair import ExprRef
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
@@ -102,7 +101,7 @@ class Scatter:
         total = sum(len(each.places) for each in self.points)
         across = style.font * float(np.interp(total, [30, 300, 3000], [0.7, 0.4, 0.22]))
         fade = f"length(data('{name}_selection')) ? 0.3 : 0.85"
-        opacity = ExprRef(fade) if style.interactive else 0.85
+        opacity = {"expr": fade} if style.interactive else 0.85
         keys = ["x", "y", "fill", *["tooltip"] * style.interactive]
         if _MOST_VECTOR_POINTS < total <= _MOST_CLOUD_POINTS and not style.interactive:
             # Each dot is the round end of a stroke. A size of 4 leaves a shape's scale as it is.

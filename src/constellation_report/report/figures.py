@@ -122,11 +122,11 @@ def _picture(pdf: bytes, dpi: float) -> pyvips.Image:
         page = document[0]
         width, height = page.get_size()
         dpi = min(dpi, 72 * (_MOST_PIXELS / (width * height)) ** 0.5, 72 * _MOST_ROWS / height)
-        bitmap = page.render(dpi / 72, rev_byteorder=True, no_smoothimage=True)
+        bitmap = page.render(dpi / 72, rev_byteorder=True, prefer_bgrx=True, no_smoothimage=True)
         with closing(bitmap):
             shape = bitmap.width, bitmap.height, bitmap.n_channels
             picture = pyvips.Image.new_from_memory(bitmap.buffer, *shape, "uchar")
-    return picture.copy(xres=dpi / 25.4, yres=dpi / 25.4, interpretation="srgb")
+    return picture[:3].copy(xres=dpi / 25.4, yres=dpi / 25.4, interpretation="srgb")
 
 
 def _resized(svg: str, journal: Journal, across: float, unit: str = "") -> str:

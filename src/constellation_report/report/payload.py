@@ -1,21 +1,19 @@
 """Data carried inside a page, compressed, and unpacked by `core/blobs.js` when needed."""
 
 import base64
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 import orjson
+from deflate import zlib_compress
 from numpy.typing import NDArray
 
 from constellation_report.analyses.section import Section, Table
 from constellation_report.formats.tsv import tsv_chunks
 
 _ARRAY_TYPES = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "float32", "float64")
-_LARGE = 500_000
-_TRIAL_BYTES = 65_536
 _MATRIX_BYTES = 3_300_000
 """Compressed, for all the matrices of a section."""
 _BLOB_BYTES = 6_800_000
@@ -29,17 +27,8 @@ Tsv = Callable[[Table], bytes]
 
 
 def compress(data: bytes) -> bytes:
-    """Digits of measurements seldom repeat. Where a trial shows that, no repeats are looked for."""
-    if len(data) < _LARGE:
-        return zlib.compress(data)
-    trial = data[len(data) // 2 :][:_TRIAL_BYTES]
-    strategies = (zlib.Z_HUFFMAN_ONLY, zlib.Z_DEFAULT_STRATEGY)
-    return _deflate(data, min(strategies, key=lambda each: len(_deflate(trial, each))))
-
-
-def _deflate(data: bytes, strategy: int) -> bytes:
-    packer = zlib.compressobj(3, strategy=strategy)
-    return packer.compress(data) + packer.flush()
+    """In zlib's format. libdeflate packs tables tighter than zlib does, in half the time."""
+    return bytes(zlib_compress(data, 4))
 
 
 class Payload:
@@ -80,7 +69,7 @@ class Payload:
 
 @cache
 def packed_script(script: str) -> str:
-    return base64.b64encode(zlib.compress(script.encode(), 5)).decode()
+    return base64.b64encode(zlib_compress(script.encode(), 6)).decode()
 
 
 def formatted(table: Table) -> bytes:

@@ -12,6 +12,7 @@ LIBRARIES = (
     "altair",
     "anndata",
     "chardet",
+    "deflate",
     "h5py",
     "jinja2",
     "markdown-it-py",

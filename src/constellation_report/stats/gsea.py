@@ -80,11 +80,12 @@ def running_sum(weights: Floats, places: Indices) -> tuple[Floats, Floats]:
     It stays 0 for a set whose genes all have no weight.
     """
     hits = places.shape[1]
-    steps = weights.take(places)
+    steps = weights.take(places, mode="clip")
     totals = steps.sum(axis=1, keepdims=True)
     steps /= np.where(totals > 0, totals, 1)
     after = steps.cumsum(axis=1)
-    misses = np.subtract(places, np.arange(hits), dtype=weights.dtype)
+    misses = places.astype(weights.dtype)
+    misses -= np.arange(hits, dtype=weights.dtype)
     misses *= np.sign(totals) / (len(weights) - hits)
     after -= misses
     return np.subtract(after, steps, out=steps), after
@@ -193,11 +194,13 @@ def _random_extremes(weights: Floats, size: int) -> tuple[Floats, Floats]:
     # One fresh shuffle, read in several fixed orders, is as good as several and much quicker.
     lists = np.tile(np.arange(genes), (max(_CACHE_CELLS // genes, 1), 1))
     orders = generator.permuted(lists, axis=1)[:, : genes - genes % size].reshape(-1, size)
+    sets = np.arange(len(orders))
     for _ in range(math.ceil(draws / len(orders))):
-        places = generator.permutation(genes).astype(np.int32)[orders]
+        places = generator.permutation(genes).astype(np.int32).take(orders, mode="clip")
         places.sort(axis=1)
         before, after = running_sum(weights, places)
-        extremes.append((after.max(axis=1), -before.min(axis=1)))
+        # Along short rows, NumPy finds the place of an extreme sooner than its value.
+        extremes.append((after[sets, after.argmax(axis=1)], -before[sets, before.argmin(axis=1)]))
     highest, deepest = np.hstack(extremes, dtype=float)
     return highest, deepest
 

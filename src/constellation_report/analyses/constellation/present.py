@@ -355,9 +355,9 @@ def _scores_data(
 def _class_labels(scores: MappedScores) -> list[dict[str, str]]:
     """Each class's MEM label, over the mapped sets that are findings."""
     found = scores.rows["call"].isin(CALL_OF.values()).to_numpy()
-    if scores.design.continuous or not found.any():
+    classes = scores.classes
+    if classes.design.continuous or not found.any():
         return []
-    classes = quality.Classes.of(scores.design)
     own = [classes.names[code] for code in classes.codes]
     _, labels = label_classes(scores.z[found], own, scores.rows["gene_set"][found].tolist())
     return [

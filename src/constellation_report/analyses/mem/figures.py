@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from altair import ExprRef
 from numpy.typing import NDArray
 
 from constellation_report.analyses.mem import text
@@ -374,14 +373,14 @@ def draw_distributions(style: Style) -> Chart:
     plot.add("reference_medians", "rule", [], channels=upright, color=muted, strokeDash=[3, 2])
     plot.add("own_medians", "rule", [], channels=upright, color=accent, strokeWidth=1.6)
     by_sign = f"datum.sign > 0 ? '{COLOURS['higher']}' : datum.sign < 0 ? '{COLOURS['lower']}'"
-    left: dict[str, Any] = {"align": "left", "limit": ExprRef("datum.room")}
+    left: dict[str, Any] = {"align": "left", "limit": {"expr": "datum.room"}}
     looks: dict[str, dict[str, Any]] = {
         "tick_labels": {"color": muted},
         "titles": {**left, "fontWeight": "bold"},
         "scores": {
             "align": "right",
             "fontWeight": "bold",
-            "color": ExprRef(f"{by_sign} : '{muted}'"),
+            "color": {"expr": f"{by_sign} : '{muted}'"},
         },
         "own_key": {**left, "color": accent},
         "reference_key": {**left, "color": muted},

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from altair import ExprRef
 
 from constellation_report.analyses.constellation.result import Constellation
 from constellation_report.analyses.constellation.text import Words
@@ -99,7 +98,7 @@ def draw_volcano(result: Constellation, names: Sequence[str], style: Style) -> C
         return compose(
             [[plot]], "Volcano plot", title="Volcano plot", subtitle=words.design, keys=keys
         )
-    side = ExprRef("datum.x < 0 ? 'right' : 'left'")
+    side = {"expr": "datum.x < 0 ? 'right' : 'left'"}
     plot.add("names", "text", [], channels=["x", "y", "text"], align=side, fontSize=style.small)
     marks = {"Leading edge, up": "higher", "Leading edge, down": "lower", "Other members": "muted"}
     keys[0] = Swatches.of({label: COLOURS[role] for label, role in marks.items()})

@@ -7,7 +7,6 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from altair import ExprRef
 from numpy.typing import NDArray
 
 from constellation_report.analyses.constellation.figures.map_layout import (
@@ -175,8 +174,8 @@ def _add_edges(plot: Plot, edges: Sequence[Row]) -> None:
         where="datum.b <= count && datum.jaccard > threshold",
         channels=["x", "y", "x2", "y2"],
         color=_EDGE_COLOUR,
-        strokeWidth=ExprRef(f"datum.jaccard * {_EDGE_EMS * plot.style.font:.2f}"),
-        opacity=ExprRef(f"!length(selected) ? 0.5 : {both} ? 0.95 : 0.14"),
+        strokeWidth={"expr": f"datum.jaccard * {_EDGE_EMS * plot.style.font:.2f}"},
+        opacity={"expr": f"!length(selected) ? 0.5 : {both} ? 0.95 : 0.14"},
     )
     nodes = {"data": {"name": "map_nodes"}, "key": "rank", "fields": ["x", "y", "name"]}
     plot.layers["map_edges"]["transform"] += [
@@ -224,7 +223,7 @@ def _add_nodes(plot: Plot, nodes: Sequence[Node], geometry: Geometry, measure: s
             clear = math.hypot(corner.real * way.real, corner.imag * way.imag)
             start, end = point + 0.4 * radius * way, label - clear * way
             leaders.append({**_at(start), **_at(end, "2"), **known})
-    fade = ExprRef(f"!length(selected) || {_PICKED} ? 1 : 0.55")
+    fade = {"expr": f"!length(selected) || {_PICKED} ? 1 : 0.55"}
     faded: dict[str, Any] = {"where": _SHOWN, "cursor": "pointer", "opacity": fade}
     plot.add("nodes", "circle", dots, strokeWidth=hairline, **faded)
     plot.add("leaders", "rule", leaders, color=COLOURS["ink"], strokeWidth=hairline / 2, **faded)
@@ -295,7 +294,7 @@ def _key(nodes: Sequence[Node], style: Style, width: float, tallest: float = mat
         "threshold",
         "text",
         [{"px": 0, "py": bottom + 0.6 * pitch, "rank": 1}],
-        text=ExprRef("'Edges: Jaccard index above ' + threshold"),
+        text={"expr": "'Edges: Jaccard index above ' + threshold"},
         align="left",
         color=COLOURS["muted"],
         **look,

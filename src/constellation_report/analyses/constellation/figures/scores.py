@@ -30,7 +30,7 @@ _NARROW_EMS = 50
 
 @dataclass(frozen=True)
 class MappedScores:
-    design: Design
+    classes: Classes
     rows: pd.DataFrame
     """The ranking of the mapped sets, highest NMI first, with each one's `rank` in its map."""
     z: NDArray[np.float64]
@@ -47,13 +47,14 @@ class MappedScores:
         rows = result.ranking.table.merge(nodes[["gene_set", "rank"]])
         scores = rescaled(result.adjusted.loc[rows["gene_set"]].to_numpy(float))
         centred = scores - np.nanmean(scores, axis=1, keepdims=True)
-        return cls(result.design, rows, centred / np.nanstd(scores, axis=1, ddof=1, keepdims=True))
+        z = centred / np.nanstd(scores, axis=1, ddof=1, keepdims=True)
+        return cls(Classes.of(result.design), rows, z)
 
     def ordered(self, order: str) -> "MappedScores":
         """By `nmi`, as they are, or clustered by `euclidean` distance or by `closeness`."""
         if order == "nmi":
             return self
-        z = self.z[:, Classes.of(self.design).order]
+        z = self.z[:, self.classes.order]
         if order == "euclidean":
             distances = euclidean_distances(z)
         else:
@@ -66,7 +67,7 @@ def draw_heatmap(
     result: Constellation, scores: MappedScores, style: Style, *, brief: bool = False
 ) -> Chart:
     """With only the FDR and the NMI beside a row if it is to be `brief`, or has no room."""
-    words, classes = Words.of(result), Classes.of(scores.design)
+    words, classes = Words.of(result), scores.classes
     table, tree = scores.rows, scores.tree
     rows = Rows(
         table["gene_set"].tolist(),
