@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ _DASHES = "M-1,0L-0.25,0M0.25,0L1,0"
 _MOST_LINES = 16
 """In a figure, a longer key has its labels cut, so that they stand in columns."""
 LEGEND_CHANNELS = ("color", "fill", "stroke", "size", "shape", "strokeWidth")
+_CONSTANTS = {"shape": "symbolType", "size": "symbolSize", "strokeWidth": "symbolStrokeWidth"}
 
 
 @dataclass(frozen=True)
@@ -154,13 +156,17 @@ def _swatches(key: Swatches, style: Style, room: float, place: Spec) -> tuple[Sp
         "symbolLimit": 0,
         "symbolOpacity": 1,
     }
-    ranges = {
+    ranges: dict[str, list[Any]] = {
         "fill": [entry.fill for entry in entries],
         "stroke": [entry.stroke or entry.fill for entry in entries],
         "shape": [_DASHES if e.shape == "dashes" else e.shape for e in entries],
         "size": [size**2 for size in sizes],
         "strokeWidth": strokes,
     }
+    # Vega takes far longer over a scale than over a constant.
+    for channel, constant in _CONSTANTS.items():
+        if len(set(ranges[channel])) == 1:
+            legend[constant] = ranges.pop(channel)[0]
     encoding = {
         channel: {
             "field": "label",

@@ -209,7 +209,9 @@ class Plot:
             shown["labelExpr"] = lookup
         else:
             shown |= {"labels": False, "ticks": False}
-        return {"field": channel, "type": "quantitative", "scale": scale, "axis": shown}
+        is_bare = axis.ticks == {} and not axis.title
+        encoding = {"field": channel, "type": "quantitative", "scale": scale}
+        return {**encoding, "axis": None if is_bare else shown}
 
     def _staggered(self) -> list[str]:
         """The labels along the bottom. One that has no room steps down a line."""
