@@ -42,6 +42,18 @@ def many_comparisons(bench: Bench) -> Iterator[Row]:
     yield Race("The same after editing `title` and `top_n`", edited, "A build", together.seconds, 1)
 
 
+def many_comparisons_of_scores(bench: Bench) -> Iterator[Row]:
+    """With no genes to test, a report holds about what it held in the last release."""
+    classes, genes, sets = bench.size((30, 10_000, 1_000), (4, 2_000, 100))
+    write_study(bench.scratch, classes, genes, sets)
+    data, scores = bench.scratch / "data", studies.scores(sets, studies.phenotype(4 * classes))
+    (data / "expression.csv").unlink()
+    scores.to_csv(data / "scores.csv")
+    ours, released = bench.cli("build"), bench.released("build", "--out", "released")
+    work = f"{classes} comparisons from the scores of {sets:,} sets"
+    yield Race(work, ours.seconds, RELEASE, released.seconds, 1)
+
+
 def supplement(bench: Bench) -> Iterator[Row]:
     targets = bench.size(200_000, 2_000)
     (folder := bench.scratch / "comparisons" / "peaks").mkdir(parents=True)
@@ -69,4 +81,4 @@ def text_files(site: Path) -> dict[Path, bytes]:
     return {file.relative_to(site): file.read_bytes() for file in files}
 
 
-CASES = (help_text, many_comparisons, supplement)
+CASES = (help_text, many_comparisons, many_comparisons_of_scores, supplement)
