@@ -20,4 +20,5 @@ def test_every_dependency_is_known_to_change_results_or_not():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     needed = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
     plumbing = {"click", "filelock", "loky", "platformdirs", "psutil", "rich", "threadpoolctl"}
+    plumbing |= {"mkdocs"}  # Only the plugin uses it.
     assert needed - set(LIBRARIES) == plumbing

@@ -16,7 +16,6 @@ LIBRARIES = (
     "h5py",
     "jinja2",
     "markdown-it-py",
-    "mkdocs",
     "natsort",
     "numpy",
     "orjson",
