@@ -74,7 +74,7 @@ def gsea(statistics: Floats, members: csr_array, workers: Workers) -> Enrichment
     return Enrichment(es, nes, p, edges)
 
 
-def running_sum(weights: Floats, places: Indices) -> tuple[Floats, Floats]:
+def running_sum(weights: Floats, places: NDArray[np.integer]) -> tuple[Floats, Floats]:
     """The sum just before and just after each hit, for (sets, hits) places in rising order.
 
     It stays 0 for a set whose genes all have no weight.
