@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import h5py
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -20,6 +19,9 @@ from scipy.sparse import csc_array, csr_array, issparse
 
 from constellation_report.errors import InputError
 from constellation_report.formats.lines import reading
+
+if TYPE_CHECKING:
+    import h5py
 
 MOST_CELLS = 20_000_000
 MOST_FEATURES = 1_000_000
@@ -80,8 +82,8 @@ def from_anndata(data: Any, source: str) -> Annotated:
     if data.raw is not None:
         named["raw"] = data.raw.X, data.raw.var
     layers = {name: Layer(var, tiles_in_memory(matrix)) for name, (matrix, var) in named.items()}
-    embeddings = {name: each[:, :2] for name, each in data.obsm.items() if _is_embedding(each)}
-    return Annotated(source, data.obs.rename(index=str), layers, embeddings)
+    arrays = {name: each for name, each in data.obsm.items() if isinstance(each, np.ndarray)}
+    return Annotated(source, data.obs.rename(index=str), layers, _embeddings(arrays))
 
 
 def tiles_in_memory(matrix: Any) -> list[Tile]:
@@ -116,7 +118,10 @@ def read_h5ad(path: Path) -> Annotated:
 
 
 @contextmanager
-def open_hdf5(path: Path) -> Iterator[h5py.File]:
+def open_hdf5(path: Path) -> Iterator["h5py.File"]:
+    # Most builds read no such file, and need not wait for this library.
+    import h5py
+
     with reading(path), path.open("rb"):
         pass
     try:
@@ -131,7 +136,7 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
         ) from None
 
 
-def sparse_tiles(path: Path, group: h5py.Group, width: int, *, by_cell: bool) -> list[Tile]:
+def sparse_tiles(path: Path, group: "h5py.Group", width: int, *, by_cell: bool) -> list[Tile]:
     """Tiles of a group of `data`, `indices` and `indptr`, whose lines are `width` long."""
     starts = group["indptr"][:].astype(np.int64)
     cuts = starts.searchsorted(np.arange(VALUES_IN_TILE, starts[-1], VALUES_IN_TILE))
@@ -147,8 +152,12 @@ def texts(stored: Any) -> np.ndarray:
     return pa.array(stored[:]).cast(pa.string()).to_numpy(zero_copy_only=False)
 
 
+def _is_group(node: Any) -> bool:
+    return isinstance(node, Mapping)
+
+
 def _layer(path: Path, node: Any, cells: int, features: pd.DataFrame) -> Layer:
-    if isinstance(node, h5py.Dataset):
+    if not _is_group(node):
         shape = node.shape
         spans = _even_spans(cells, len(features))
         tiles = [Tile(s, slice(None), partial(_read_dense, path, node.name, s)) for s in spans]
@@ -189,7 +198,7 @@ def _read_sparse(path: Path, name: str, starts: np.ndarray, width: int, by_cell:
 
 
 def _frame(node: Any, most: int) -> pd.DataFrame:
-    if isinstance(node, h5py.Dataset):
+    if not _is_group(node):
         index, *names = node.dtype.names
         _limit(node, len(node), most)
         known = node.file.get("uns", {})
@@ -213,7 +222,7 @@ def _limit(node: Any, rows: int, most: int) -> None:
 
 
 def _column(node: Any, categories: Any = None) -> Any:
-    if isinstance(node, h5py.Group):
+    if _is_group(node):
         if "codes" in node:
             return _column(node["codes"], node["categories"])
         return np.where(node["mask"][:], None, _column(node["values"]))
@@ -223,10 +232,10 @@ def _column(node: Any, categories: Any = None) -> Any:
 
 
 def _embeddings(stored: Any) -> dict[str, np.ndarray]:
-    names = stored.dtype.names if isinstance(stored, h5py.Dataset) else stored
-    return {name: stored[name][:, :2] for name in names if _is_embedding(stored[name])}
+    names = stored if _is_group(stored) else stored.dtype.names
+    arrays = {name: stored[name] for name in names if not _is_group(stored[name])}
+    return {name: each[:, :2] for name, each in arrays.items() if _is_embedding(each)}
 
 
 def _is_embedding(stored: Any) -> bool:
-    is_array = isinstance(stored, np.ndarray | h5py.Dataset)
-    return is_array and stored.ndim == 2 and stored.shape[1] in (2, 3) and stored.dtype.kind == "f"
+    return stored.ndim == 2 and stored.shape[1] in (2, 3) and stored.dtype.kind == "f"
