@@ -160,3 +160,8 @@ def test_geo_series_matrix_is_a_sheet(study):
     text = f"{top}!series_matrix_table_begin\n{table}!series_matrix_table_end\n"
     design = study.write("samples.txt", text, instead_of="samples.csv").load().design
     assert (design.classes, list(design.columns)) == (tuple(CLASSES), ["disease state"])
+    second = line("!Sample_characteristics_ch2", states[::-1])
+    second += line("!Sample_characteristics_ch2", ["age: 3", "age: 4"] * 4) * 2
+    study.write("samples.txt", text.replace(top, top + second))
+    assert study.load(column="disease state_ch2").design.classes == tuple(CLASSES[::-1])
+    assert study.load(column="age_ch2 2", treat_as="classes").design.classes == ("3", "4") * 4
