@@ -349,7 +349,7 @@ def _paired(design: Design, donors: pd.Series) -> Design:
     is_paired, donor = donors.duplicated(keep=False), str(donors.name)
     if not is_paired.any():
         return design
-    if 2 * is_paired.sum() < len(donors):
+    if 2 * donors[is_paired].nunique() < donors.nunique():
         # As blocks of one, the many unpaired samples would count for nothing.
         donors = donors.where(is_paired, "unpaired")
     return replace(

@@ -213,19 +213,40 @@ def test_columns_of_samples_or_of_the_cell_cycle_are_no_types(study):
     assert "describe whole samples" in said(study.load(column="condition"))
 
 
+def test_a_shift_stops_however_exact_it_is_and_many_even_clusters_do_not(study):
+    exact = np.where(np.arange(480) % 80 < np.repeat([60, 20], 240), "B", "T")
+    save(study, cells=CELLS.assign(cell_type=exact))
+    assert "for_each: cell_type" in study.refusal(column="condition")
+    for seed in range(3):
+        clusters = np.random.default_rng(seed).integers(15, size=480)
+        save(study, cells=CELLS.assign(cell_type=clusters)).load(column="condition")
+
+
 def test_deep_cells_are_known_by_their_donors_and_large_bulk_studies_are_not(study):
-    names = [f"well{n}" for n in range(72)]
-    deep = pd.DataFrame(RANDOM.poisson(200, (40, 72)), GENES, names)
-    rows = pd.DataFrame({"mouse": np.repeat(DONORS, 12), "group": np.repeat(["a", "b"], 36)}, names)
-    study.write("expression.csv", deep).write("samples.csv", rows)
+    random, names = np.random.default_rng(0), [f"well{n}" for n in range(108)]
+    bulk = pd.DataFrame(random.poisson(200, (40, 108)), GENES, names)
+    rows = pd.DataFrame({"mouse": np.repeat(DONORS, 18), "group": np.repeat(["a", "b"], 54)}, names)
+    study.write("expression.csv", bulk).write("samples.csv", rows)
+    assert len(study.load(column="group").design.samples) == 108
+    study.write("expression.csv", bulk * (random.random(bulk.shape) > 0.2))
     assert study.load(column="group").design.description == "a (3) against b (3)"
-    assert len(study.load(column="group", sample="none").design.samples) == 72
-    study.write("samples.csv", rows.assign(day=[*range(12)] * 6))
-    assert len(study.load(column="day", treat_as="measure").design.samples) == 72
-    study.write("samples.csv", rows.assign(organ=list("uvwxyz") * 12))
+    assert len(study.load(column="group", sample="none").design.samples) == 108
+    assert len(study.load(column="mouse").design.samples) == 108
+    study.write("samples.csv", rows.assign(day=[*range(18)] * 6))
+    assert len(study.load(column="day", treat_as="measure").design.samples) == 108
+    study.write("samples.csv", rows.assign(organ=list("uvwxyz") * 18))
+    assert len(study.load(column="group").design.samples) == 108
+    save(study, bulk.T, rows[["group"]].assign(replicate=np.repeat(list("wxyz"), 27)))
+    assert study.load(column="group").design.description == "a (2) against b (2)"
+    save(study, bulk.T[:72], rows[["group"]][:72].assign(library=["polyA", "total"] * 36))
     assert len(study.load(column="group").design.samples) == 72
-    save(study, deep.T, rows[["group"]].assign(library=["polyA", "total"] * 36))
-    assert len(study.load(column="group").design.samples) == 72
+
+
+def test_donors_with_one_sum_count_where_they_outnumber_the_pairs(study):
+    donors = np.repeat([*"aabbcc", *"defghi"], 40)
+    cells = pd.DataFrame({"donor": donors, "drug": np.repeat(["on", "off"] * 6, 40)}, BARCODES)
+    blocks = save(study, cells=cells).load(column="drug").design.blocks
+    assert sorted(np.bincount(blocks)) == [2, 2, 2, 6]
 
 
 def test_numbers_in_a_sheet_of_donors_are_not_taken_for_clusters(study):

@@ -134,11 +134,42 @@ def test_small_linear_values_give_the_fold_changes_of_large_ones(study):
     assert "linear but small" in said(inputs)
 
 
-def test_small_values_that_may_be_logarithms_or_not_are_asked_about(study):
-    levels = np.random.default_rng(0).uniform(1, 20, (len(COUNTS), 1))
-    study.write("expression.csv", COUNTS * 0 + levels + levels**0.68 * NOISE[: len(COUNTS)] / 10)
-    assert "values: log or values: linear" in study.refusal()
-    assert study.load(values="as-is").preparation.as_is
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda random, size: random.normal(1, 0.2, size),
+        lambda random, size: random.uniform(0, 2, size),
+        lambda random, size: random.uniform(0, 30, size),
+        lambda random, size: random.gamma(2, 3, size),
+        lambda random, size: random.exponential(2, size),
+        lambda random, size: np.log10(1 + random.poisson(10, size)),
+        lambda random, size: np.log2(1 + random.lognormal(0, 1, size)),
+    ],
+)
+@pytest.mark.parametrize("shape", [(50, 4), (200, 6), (1000, 24), (5000, 8)])
+def test_logarithms_of_any_distribution_stay_so_whatever_is_raised(draw, shape):
+    random = np.random.default_rng(0)
+    levelled = abs(draw(random, (shape[0], 1)) + random.normal(0, 0.3, shape))
+    for values in (draw(random, shape), levelled):
+        for _ in range(3):
+            assert kind_of(values) == "log"
+            values[: shape[0] // 20, : shape[1] // 2] += 3
+
+
+def test_linear_values_that_mostly_reach_one_are_not_multiplied(study):
+    low = (COUNTS / COUNTS.mean().mean() * 4).clip(upper=45)
+    values = study.write("expression.csv", low).load(values="linear").genes.values
+    assert list(values.index) == list(low.index[(low >= 1).sum(axis=1) >= 4])
+    assert np.ptp(values - np.log2(low.loc[values.index] + 1), axis=0).max() < 1e-9
+
+
+def test_ratios_to_the_controls_keep_their_fold_changes(study):
+    cycles = NOISE[: len(COUNTS)] / 4
+    cycles[:30, :4] += 2
+    ratios = 2 ** (cycles - cycles[:, 4:].mean(axis=1, keepdims=True))
+    values = study.write("expression.csv", COUNTS * 0 + ratios.round(3)).load().genes.values
+    change = values[SAMPLES[:4]].mean(axis=1) - values[SAMPLES[4:]].mean(axis=1)
+    assert change[:30].median() == pytest.approx(2, abs=0.15)
 
 
 def test_comparisons_of_the_same_samples_share_a_scoring(study):

@@ -103,8 +103,9 @@ def names_genes(matrix: Matrix, gene_sets: GeneSets) -> bool:
     are_regions = is_located or 2 * sum(bool(_REGION.search(n)) for n in rows[:100]) > len(
         rows[:100]
     )
+    enough = min(_FEWEST_GENE_COLUMNS, len(gene_sets.genes) / 2)
     return are_transcripts(list(rows)) or any(
-        count_genes(names, gene_sets) >= _FEWEST_GENE_COLUMNS
+        count_genes(names, gene_sets) >= enough
         for names in (rows, columns, *(() if are_regions else matrix.annotations.values()))
     )
 

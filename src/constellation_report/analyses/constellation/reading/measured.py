@@ -35,12 +35,14 @@ from constellation_report.analyses.constellation.reading.quantified import (
     with_sample_names,
 )
 from constellation_report.analyses.constellation.reading.single_cells import (
+    FEWEST_COLUMNS,
     Cells,
     Scale,
     are_cells,
     best_layer,
     described_by,
     glimpse,
+    has_dropouts,
     sums_of,
     sums_of_pools,
 )
@@ -58,6 +60,7 @@ from constellation_report.inputs.samples import Samples, shared_names
 from constellation_report.notices import Notice
 from constellation_report.runtime.program import digest
 from constellation_report.runtime.workers import Workers
+from constellation_report.stats.rows import Floats
 
 _RUN_HEADING = re.compile("(run|lane)(id|name|accession)?")
 _SAMPLE_HEADING = re.compile("(bio)?sample(id|name)?")
@@ -117,13 +120,14 @@ def compared(
     sheet = sheet or data.sheet
     assert sheet
     names, values = data.matrix.values.columns, data.matrix.values.to_numpy()
-    single = are_cells(names, values[:: 1 + len(values) // 2000, :500], len(values))
+    some = values[:: 1 + len(values) // 2000, :500]
+    single = are_cells(names, some, len(values))
     if isinstance(sheet, Sheet):
         if data.has_files or data.origin.lanes:
             sheet = with_sample_names(sheet, names)
         if data.has_files:
             require_files(sheet, names, settings)
-        if sample := _pooled_by(sheet, names, settings, single=single):
+        if sample := _pooled_by(sheet, names, some, settings, single=single):
             own = settings.model_copy(update={"sample": sample})
             return _of_columns_pooled(data, sheet, own, key, workers, single=single)
     return _column_by_column(data, sheet, settings, single=single)
@@ -139,7 +143,7 @@ def _kind(matrix: Matrix, settings: ConstellationSettings, known: Kind | None = 
         )
     if settings.values in ("counts", "linear", "log"):
         return settings.values
-    return known or kind_of(values, matrix.source, must_know=not is_as_is(settings))
+    return known or kind_of(values, matrix.source)
 
 
 def _summed(table: Measured, given: Given) -> Measured:
@@ -154,23 +158,26 @@ def _holds_cells(cells: Cells) -> bool:
     if len(rows) > _MOST_BULK_SAMPLES or rows.columns.empty or cells.file_column:
         return True
     sample = sample_column(described_by(cells, None), None)
-    # Many bulk samples may share a replicate's number, or a kind of library.
-    is_own = sample and not bare(sample).startswith(("replicate", "library"))
-    if is_own and len(rows) >= _CELLS_A_SAMPLE * rows[sample].nunique():
+    # Some dozens of bulk samples may share a replicate's number, or a kind of library.
+    is_shared = sample and bare(sample).startswith(("replicate", "library"))
+    fewest = FEWEST_COLUMNS if is_shared else 0
+    if sample and len(rows) >= max(fewest, _CELLS_A_SAMPLE * rows[sample].nunique()):
         return True
     layer = first.layers[best_layer(first)[0]]
     return are_cells(rows.index, glimpse(layer)[:100].toarray(), len(layer.features))
 
 
 def _pooled_by(
-    sheet: Sheet, names: pd.Index, settings: ConstellationSettings, *, single: bool
+    sheet: Sheet, names: pd.Index, some: Floats, settings: ConstellationSettings, *, single: bool
 ) -> str | None:
     """The column of samples, if the sheet's rows are `single` cells or sequencing runs."""
     table = sheet.table.loc[:, ~sheet.table.columns.duplicated()]
     if single or settings.sample:
         sample = sample_column(Sheet(sheet.source, table), settings.sample)
     else:
-        sample = _sample_of_runs(table, settings) or _donor_of_deep_cells(table, settings)
+        sample = _sample_of_runs(table, settings)
+        if not sample and has_dropouts(some):
+            sample = _donor_of_deep_cells(table, settings)
     # A column that names the data's own samples leaves nothing to sum.
     is_summed = sample and not single and 2 * shared_names(names, table[sample]) > len(names)
     return None if is_summed else sample
@@ -187,17 +194,15 @@ def _sample_of_runs(table: pd.DataFrame, settings: ConstellationSettings) -> str
 
 
 def _donor_of_deep_cells(table: pd.DataFrame, settings: ConstellationSettings) -> str | None:
-    """Cells from plates look like bulk samples, but many of a donor's agree in all of the sheet."""
+    """Unlike the samples of a time course, many of a donor's cells agree in all of the sheet."""
     donor = next((name for name in table if DONOR.fullmatch(bare(name))), None)
-    if (
-        donor is None
-        or not 2 * FEWEST_IN_CLASS <= table[donor].nunique() <= len(table) / FEWEST_CELLS
-    ):
+    most = len(table) / FEWEST_CELLS
+    if donor is None or not 2 * FEWEST_IN_CLASS <= table[donor].nunique() <= most:
         return None
-    named = map(bare, (settings.column or "", *settings.covariates, *settings.where))
-    is_telling = (table.nunique() <= len(table) / FEWEST_CELLS) | table.columns.map(bare).isin(
-        list(named)
-    )
+    named = list(map(bare, (settings.column or "", *settings.covariates, *settings.where)))
+    if bare(donor) == named[0]:
+        return None
+    is_telling = (table.nunique() <= most) | table.columns.map(bare).isin(named)
     return donor if table.loc[:, is_telling].value_counts().median() >= FEWEST_CELLS else None
 
 

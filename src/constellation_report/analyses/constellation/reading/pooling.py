@@ -175,14 +175,7 @@ def _mixing_notices(
         return []
     places = np.append(design.samples.get_indexer(pools.names), -1)[pools.of_row]
     name, sizes = _kinds_of_cell(annotations[places >= 0], places[places >= 0])
-    if name is None or settings.mix_cell_types:
-        text = "All of a sample's cells were summed, so the findings describe whole samples."
-        return [Notice(text)]
-    shares = (sizes / sizes.sum()).to_numpy()
-    test = moderated_test(np.arcsin(np.sqrt(shares)), design.model)
-    # A slight sign of a large shift is enough. Its effect on expression is tested with more power.
-    shift = abs(test.effect) * np.ptp(design.values) / np.arcsin(np.sqrt(shares.mean(axis=1)))
-    if len(shifted := sizes.index[test.p < np.where(shift > 0.1, 0.1, 0.01)]):
+    if name and not settings.mix_cell_types and (shifted := _shifted(sizes, design)):
         raise InputError(
             f"the share of {examples(shifted, 3)} ({name}) seems to differ with {settings.column}. "
             "In sums over all types of cell, that would look like a change in expression.",
@@ -191,7 +184,19 @@ def _mixing_notices(
             "mix_cell_types: true",
             path=pools.sheet.source,
         )
-    return [Notice("All types of cell were summed. Their shares do not follow the comparison.")]
+    return [Notice("All types of cell were summed, so the findings describe whole samples.")]
+
+
+def _shifted(sizes: pd.DataFrame, design: Design) -> list[str]:
+    """The kinds of cell whose share differs by about a fifth or more, and not by chance."""
+    shares = (sizes / sizes.sum()).to_numpy()
+    test = moderated_test(np.arcsin(np.sqrt(shares)), design.model)
+    shift = abs(test.effect) * np.ptp(design.values) / np.arcsin(np.sqrt(shares.mean(axis=1)))
+    # The shares sum to 1, so two kinds make one test. A share with no scatter at all has no p.
+    is_sure = np.nan_to_num(test.p) * (len(sizes) - 1) < 0.05
+    # A few samples can agree by luck, but the number of cells limits what they can tell.
+    is_sure &= abs(test.effect) * design.values.std() * 2 * np.sqrt(sizes.sum().sum()) > 2.5
+    return list(sizes.index[is_sure & (shift > 0.1)])
 
 
 def _kinds_of_cell(

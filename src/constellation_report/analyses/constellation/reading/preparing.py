@@ -70,7 +70,7 @@ class _Prepared:
         return self.weights is None and bool(np.nanstd(means) > 0.05 * deviations.std())
 
 
-def kind_of(values: Floats, source: Path | str = "", *, must_know: bool = True) -> Kind:
+def kind_of(values: Floats, source: Path | str = "") -> Kind:
     """What (genes, samples) values are, by their range, their shape and their sums."""
     some = values[:: 1 + values.size // _VALUES_JUDGED]
     some = some[np.isfinite(some)]
@@ -84,14 +84,9 @@ def kind_of(values: Floats, source: Path | str = "", *, must_know: bool = True) 
             return "log"
         if whole == 1 and zeros > 0.2:
             return "counts"
-        is_linear = counts.look_linear(values[:: 1 + values.size // _VALUES_JUDGED])
-        if is_linear is None and must_know:
-            raise InputError(
-                f"its values stay under {_LARGEST_LOG}, and may be logarithms or not.",
-                "Say which in the settings, with values: log or values: linear",
-                path=source,
-            )
-        return "log" if not is_linear else "counts" if whole == 1 else "linear"
+        if counts.look_linear(values[:: 1 + values.size // _VALUES_JUDGED]):
+            return "counts" if whole == 1 else "linear"
+        return "log"
     if some.min() < 0:
         return "linear"
     # Array intensities were often raised to a floor, such as 20.
@@ -225,11 +220,12 @@ def _prepared(
 
 def _linear(values: Floats, needed: float) -> _Prepared:
     notices: tuple[Notice, ...] = ()
-    if (values > 0).any() and not _are_wide(values):
+    is_small = np.sum(values >= 1) < 0.1 * np.sum(values > 0) and not _are_wide(values)
+    if is_small or counts.are_ratios(values):
         # The filter, and the 1 in log2(x + 1), suit values of the size of TPM.
         factor = float(f"{_USUAL_TPM / values[values > 0].mean():.1g}")
         text = f"The values are linear but small, so they were first multiplied by {factor:,.0f}."
-        values, notices = values * factor, (Notice(text),) if factor > 1 else ()
+        values, notices = values * factor, (Notice(text),)
     kept = _require_genes(counts.seen_in(values >= 1, needed), "linear")
     logs = np.log2(np.maximum(values[kept], 0) + 1)
     if not ((values > 0) & (values <= _LEAST_INTENSITY)).any():

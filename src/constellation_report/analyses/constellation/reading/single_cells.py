@@ -30,7 +30,9 @@ from constellation_report.runtime.workers import Workers
 from constellation_report.stats.rows import Floats
 
 _BARCODE = "[ACGT]{12,}"
-_FEWEST_CELLS, _MOSTLY_ZERO = 100, 0.75
+FEWEST_COLUMNS = 100
+"""A table with fewer is not taken for cells."""
+_MOSTLY_ZERO = 0.75
 _MOST_GENES_IN_CELL = 9000
 _LARGEST_LOG = 20
 _MOST_SAMPLES = 10_000
@@ -95,11 +97,17 @@ def are_cells(names: pd.Index, values: Floats, genes: int) -> bool:
     """Whether these are plainly cells: by their barcodes, or by how little some `values` hold."""
     zeros, least = np.mean(values == 0), values.min()
     # Shallow libraries of many cells each, as in a screen, have barcodes too, but far more genes.
-    if len(names) < _FEWEST_CELLS or (least >= 0 and (1 - zeros) * genes > _MOST_GENES_IN_CELL):
+    if len(names) < FEWEST_COLUMNS or (least >= 0 and (1 - zeros) * genes > _MOST_GENES_IN_CELL):
         return False
     is_shallow = np.array_equal(values, values.round()) and 0 <= least <= values.mean() < 10
     has_barcodes = names[:100].str.contains(_BARCODE).mean() > 0.5
     return bool(is_shallow or zeros > _MOSTLY_ZERO or has_barcodes)
+
+
+def has_dropouts(values: Floats) -> bool:
+    """Whether even the highest genes are often 0, as in cells however deeply they are sequenced."""
+    highest = values[np.argsort(np.nansum(values, axis=1))[-(1 + len(values) // 4) :]]
+    return values.shape[1] >= FEWEST_COLUMNS and bool(np.mean(highest == 0) > 0.05)
 
 
 def glimpse(layer: Layer) -> csr_array:
