@@ -7,6 +7,7 @@ from math import isqrt
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from constellation_report.stats.rows import Floats
@@ -14,6 +15,7 @@ from constellation_report.stats.rows import Floats
 QUARTILES = np.array([0.25, 0.5, 0.75])
 # The median, and two quantiles behind it, which tell more in a small or a tight population.
 _TESTED = np.array([0.05, 0.25, 0.5])
+_THINNED = 8
 
 Integers = NDArray[np.intp]
 Pieces = Sequence[NDArray[np.floating]]
@@ -95,9 +97,7 @@ class SortedMarker:
             skipped = np.floor((drawn - 1) * _TESTED)
             ranks = np.hstack([drawn - 1 - skipped, skipped])
             low, high = np.hsplit(self.select(groups[filled], ranks), 2)
-            limits = np.hstack([np.nextafter(low, np.inf), high])
-            distinct, which = np.unique(limits, return_inverse=True)
-            counts = np.einsum("gvp,gp->gv", self._below(distinct).T[which], pools)
+            counts = self._count(pools, np.hstack([np.nextafter(low, np.inf), high]))
             at_most, below = np.hsplit(counts, 2)
             total = (pools @ self.sizes).astype(float)[:, None]
             tails = _upper_tail(drawn - skipped, drawn, np.stack([at_most, total - below]), total)
@@ -117,12 +117,22 @@ class SortedMarker:
             found[several] = self._select_pooled(pools[several], ranks[several])
         return found
 
+    def _count(self, pools: NDArray[np.bool_], limits: NDArray[np.floating]) -> Integers:
+        """How many of each pool's values are less than each of its (pools, limits) limits."""
+        # With many populations, one sort of all cells is quicker than a search in each.
+        if pools.all() and limits.size * len(self.sizes) > len(self.values) / 4:
+            return np.sort(self.values).searchsorted(limits)
+        distinct, which = np.unique(limits, return_inverse=True)
+        return np.take_along_axis(_pooled(pools, self._below(distinct)), which, axis=1)
+
     def _select_pooled(self, pools: NDArray[np.bool_], ranks: Integers) -> NDArray[np.floating]:
         """First the bin that holds each rank, then the place within it."""
         edges, below = self._bins
-        before = pools @ below.astype(float)
-        bins = (before[:, None, 1:] <= ranks[:, :, None]).sum(axis=2)
-        within = ranks - np.take_along_axis(before, bins, axis=1).astype(np.intp)
+        before = _pooled(pools, below)
+        bins = (
+            np.array([b.searchsorted(r, "right") for b, r in zip(before, ranks, strict=True)]) - 1
+        )
+        within = ranks - np.take_along_axis(before, bins, axis=1)
         found = edges[bins]
         varied = np.nextafter(found, np.inf) < edges[bins + 1]
         opened, which = np.unique(bins[varied], return_inverse=True)
@@ -146,7 +156,9 @@ class SortedMarker:
         A common value, such as 0, gets a bin to itself, which never has to be opened.
         """
         # This balances the cost of counting at every edge with that of opening a few bins.
-        some = self.values[:: isqrt(len(self.values) // 10) + 1]
+        size = isqrt(len(self.values) // 10) + 1
+        # Thinning a larger sample makes the bins more even.
+        some = np.sort(self.values[:: size // _THINNED + 1])[::_THINNED]
         edges, repeats = np.unique(some[~np.isnan(some)], return_counts=True)
         ends = np.array([-np.inf, np.inf], edges.dtype)
         edges = np.unique(np.concatenate([edges, np.nextafter(edges[repeats > 1], np.inf), ends]))
@@ -155,7 +167,16 @@ class SortedMarker:
     def _below(self, limits: NDArray[np.floating]) -> Integers:
         """(populations, limits): how many values are less than each."""
         runs = _runs(self.values, self.starts, self.sizes)
-        return np.array([run.searchsorted(limits) for run in runs])
+        return np.array([run.searchsorted(limits) for run in runs], np.int32)
+
+
+def _pooled(pools: NDArray[np.bool_], counts: Integers) -> Integers:
+    """`pools @ counts`. Most pools hold a few populations, or all but a few."""
+    is_large = 2 * pools.sum(axis=1) > len(counts)
+    sums = csr_array(pools ^ is_large[:, None]) @ counts
+    return np.subtract(
+        counts.sum(axis=0, dtype=sums.dtype), sums, out=sums, where=is_large[:, None]
+    )
 
 
 def _runs(values: NDArray, starts: Integers, sizes: Integers) -> Iterator[NDArray]:
