@@ -52,6 +52,10 @@ _COLUMNS = {
         "The share of false findings to expect among the rows that are at least as sure",
     ),
 }
+_FDR_OF_SHARES = (
+    ". It is not simply Benjamini-Hochberg of p, and can be larger: each p is first raised to that "
+    "of a more cautious test, which borrows less from the other populations' spread"
+)
 
 Draw = Callable[[Style], Chart]
 
@@ -117,6 +121,8 @@ def _table(name: str, title: str, frame: pd.DataFrame, numbers: str) -> Table:
     titles, meanings = ({column: _COLUMNS[column][n] for column in columns} for n in (0, 1))
     if numbers:
         return Table(name, title, frame, meanings | {"*": numbers}, matrix=True, titles=titles)
+    if name == "mem_abundance_tests":
+        meanings["fdr"] += _FDR_OF_SHARES
     brief = tuple(column for column in columns if column not in ("t", "p")) if "p" in frame else ()
     return Table(name, title, frame, meanings, titles=titles, brief=brief)
 
