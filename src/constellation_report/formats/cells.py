@@ -20,6 +20,8 @@ from constellation_report.notices import Notice, examples
 
 WIDEST_PANEL = 500
 """No panel of antibodies has more channels."""
+WIDEST_SPARSE_PANEL = 60
+"""Nor has any that is mostly zeros more than this."""
 _ROWS_AT_ONCE = 2048
 
 Kind = Literal["measurement", "gene", "annotation", "text"]

@@ -279,6 +279,12 @@ def test_a_few_donors_in_both_conditions_are_paired_and_the_rest_still_count():
     assert_frame_equal(mem(cells, column="condition").marker_tests, expected.marker_tests)
 
 
+def test_numbers_of_replicates_are_not_taken_for_donors():
+    cells = CELLS.merge(SHEET[["sample", "condition"]].assign(replicate=np.arange(12) // 2))
+    result = mem(cells.rename(columns={"sample": "file"}), column="condition")
+    assert_frame_equal(result.marker_tests, compared().marker_tests)
+
+
 def test_cells_own_columns_give_a_report_for_each_value(tmp_path):
     cells = CELLS.merge(SHEET.rename(columns={"pair": "donor"})).drop(columns=["sample", "age"])
     (tmp_path / "data").mkdir()

@@ -197,10 +197,9 @@ def test_marker_that_pandas_kept_as_text_is_scored_or_its_word_is_named(cells):
         mem(written)
 
 
-def test_codes_among_measurements_are_no_markers_and_wide_whole_numbers_are_pointed_out(cells):
-    coded = cells.assign(visit=np.resize([1, 2, 3], len(cells)))
-    assert_frame_equal(mem(coded).scores, mem(cells).scores)
-    assert mem(coded).notices[0].items == ("visit",)
-    assert "visit" in mem(coded, markers=["CD3", "visit"]).markers
-    (notice,) = mem(cells.assign(spots=cells.index % 16)).notices
-    assert ("only whole numbers" in notice.text, notice.items) == (True, ("spots",))
+def test_marker_of_low_counts_among_measurements_is_scored_and_pointed_out(cells):
+    assert_frame_equal(mem(cells.assign(visit=cells.index % 3)).scores, mem(cells).scores)
+    result = mem(cells.assign(FOXP3=cells.index % 3))
+    (notice,) = result.notices
+    assert "FOXP3" in result.markers
+    assert ("only whole numbers" in notice.text, notice.items) == (True, ("FOXP3",))

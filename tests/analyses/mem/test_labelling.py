@@ -156,11 +156,20 @@ def test_debris_is_left_out_of_a_file_that_flowsom_saved_or_by_name():
     assert (list(result.scores.index), result.notices[-1].items) == ([*"024"], ("7",))
 
 
-def test_zero_that_may_be_cells_outside_a_gate_is_asked_about():
-    cells = CLUSTERED.assign(FlowSOM=CODES + 1)
-    cells.loc[CODES == 1, CLUSTERED.columns] += np.resize([[-0.6], [0.6]], ((CODES == 1).sum(), 1))
-    cells["FlowSOM"] = cells["FlowSOM"].replace(2, 0)
-    with pytest.raises(InputError, match="unassigned: population 0 varies more"):
-        mem(cells)
-    assert list(mem(cells, unassigned=0).scores.index) == [*"1345"]
-    assert list(mem(cells, rename={"populations": {0: "T"}}).scores.index) == [*"1345T"]
+@pytest.mark.parametrize(
+    ("centre", "spread"),
+    [([0, 0, 0, 4], 0.7), ([0, 0, 0, 4], 2), ([1, 1, 1, 0], 1.2), ([4, 0, 0, 0], 0.4)],
+    ids=["wide", "very wide", "between the others", "on top of another"],
+)
+def test_real_metacluster_zero_is_a_population(centre, spread):
+    codes = np.arange(800) % 4
+    centres, spreads = np.vstack([centre, 4 * np.eye(3, 4)]), np.array([spread, 0.4, 0.4, 0.4])
+    values = np.random.default_rng(0).normal(centres[codes], spreads[codes, None])
+    cells = pd.DataFrame(values).add_prefix("CD").assign(metacluster=codes)
+    assert list(mem(cells).scores.index) == [*"0123"]
+
+
+@pytest.mark.parametrize("names", [[-1, 1], [-2, -1, 1, 2]])
+def test_minus_one_that_no_clustering_gave_is_a_population(names):
+    result = mem(CLUSTERED, np.resize(names, len(CLUSTERED)))
+    assert set(result.scores.index) == set(map(str, names))

@@ -169,3 +169,19 @@ def test_gene_stays_in_a_label_though_one_other_population_has_far_more():
     kinds = np.repeat(["DC", "Mono", "T"], [40, 60, 200])
     counts = COUNTS.assign(LYZ=RANDOM.poisson(np.repeat([100, 6, 0.05], [40, 60, 200])))
     assert mem(counts, kinds).stands_out.loc["Mono", "LYZ"]
+
+
+def test_many_scaled_proteins_are_all_scored_though_they_have_zeros():
+    bright = pd.factorize(KINDS)[0][:, None] == np.arange(130) % 5
+    counts = np.random.default_rng(0).poisson(np.where(bright, 50, 0.2))
+    result = mem(scaled(pd.DataFrame(np.arcsinh(counts / 5)).add_prefix("CD")), KINDS)
+    assert (len(result.markers), result.iqr_floor) == (130, 0.5)
+
+
+def test_change_in_half_of_a_sparse_panel_is_not_taken_for_depth():
+    _, cells = study(1)
+    rates = np.where(pd.factorize(cells["cell_type"])[0][:, None] == np.arange(6) % 3, 5, 0.1)
+    rates[cells["condition"] == "sick", :3] *= 3
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(rates), columns=GENES[:6])
+    found = changes(counts.join(cells))
+    assert found == [("B", "MS4A1"), ("NK", "CD79A"), ("T", "GNLY")]

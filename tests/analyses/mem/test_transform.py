@@ -13,6 +13,7 @@ CHANNELS = np.rint(250 + 90 * np.arcsinh(FLOW / 150))
 SPECTRAL = FLOW + RANDOM.normal(0, 1200, FLOW.shape)
 COUNTS = RANDOM.poisson(np.where(BRIGHT, MASS, 0.5))
 FEW_IONS = RANDOM.poisson(np.where(BRIGHT, 7, 0.5)).clip(max=15)
+UNIFORM = np.random.default_rng(1).random((5, *BRIGHT.shape))
 METALS = ["Nd142Di", "Nd143Di", "Nd144Di", "Nd145Di"]
 MARKERS = ["CD3", "CD4", "CD8", "CD19"]
 
@@ -34,7 +35,10 @@ def table(values, names=MARKERS):
         (table((FEW_IONS - RANDOM.random(BRIGHT.shape)).clip(0), METALS), 5),
         (pd.concat(table((FEW_IONS - u).clip(0)) for u in RANDOM.random((5, *BRIGHT.shape))), 5),
         (table((FEW_IONS - RANDOM.random(BRIGHT.shape)) * 1.04), 5),
-        (table(FEW_IONS + RANDOM.normal(0, 0.3, BRIGHT.shape), METALS), 5),
+        (table(RANDOM.normal(9 * BRIGHT, 0.7), METALS), None),
+        (table(RANDOM.normal(5 + 4 * BRIGHT, 1), METALS), None),
+        (table(RANDOM.uniform(-1, 1, BRIGHT.shape) + 3 * BRIGHT), None),
+        (pd.concat(table((u + 3 * BRIGHT) * (u * 99 % 1 > 0.2)) for u in UNIFORM), None),
         (table(np.arcsinh(FLOW / 40).clip(0)), None),
         (table(np.arcsinh(COUNTS), METALS), None),
         (table(np.log2(1 + MASS.clip(0) * 5)), None),

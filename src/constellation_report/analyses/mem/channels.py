@@ -28,7 +28,7 @@ _BOOKKEEPING = re.compile(
     r"|^(orig(inal)?|omiq|som|sort)?"
     r" ?(cell|event|sample|file|batch|donor|patient|subject|object|image|roi|well|plate|row|tile)?"
     r" ?(id|ident|index|idx|no|num|number|name|count|length|barcode|node)?$"
-    r"|^(center|offset|width|residual|area|condition|group|replicate|day|age|sex|[xyz])$"
+    r"|^(center|offset|width|residual|area|condition|group|replicate|visit|day|age|sex|[xyz])$"
     r"|^(t[lm]sw|region|[xy] tile|file ?(scattered|\d))$"
     r"|^(percent|pct|total counts|eccentricity|solidity|perimeter|doublet)\b"
     r"|\b(dist|centroid|pulse width|axis length)$"
@@ -92,9 +92,9 @@ def _spellings(channel: Channel) -> list[str]:
 
 
 def is_sample(channel: Channel) -> bool:
-    return any(
-        named_like_donors([name]) or _FILE.fullmatch(name) for name in _spellings(channel)[-1:]
-    )
+    """Not a replicate's number, which does not say whether those of two conditions are a pair."""
+    names = [name for name in _spellings(channel)[-1:] if not name.startswith("replicate")]
+    return any(named_like_donors([name]) or _FILE.fullmatch(name) for name in names)
 
 
 def is_population(channel: Channel) -> bool:

@@ -227,7 +227,7 @@ def _compare(
     sorter = Sorter(keys, counts.size)
     medians = summaries(partial(_sample_medians, sorter))
     state = _test_state(medians, counts, design)
-    if inputs.preparation.rna:
+    if inputs.preparation.compares_means:
         means = summaries(partial(_sample_means, sorter, inputs.preparation.proportions))
         state = _weaker(state, _test_state(means, counts, design))
     return CellDifferences(design, medians, _test_abundance(counts, design), state)

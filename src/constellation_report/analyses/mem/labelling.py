@@ -20,8 +20,8 @@ from constellation_report.stats.rows import Floats
 # How numpy's savetxt writes every number.
 _SCIENTIFIC = re.compile(r"-?\d\.\d+e[+-]\d\d")
 _MAY_COUNT_FROM_ONE = re.compile("flow.?som|meta.?cluster(?!ing)|(?<!h)dbscan", re.IGNORECASE)
-# Over the other clusters' median variance. Few real clusters pass the first, and none the second.
-_WIDE, _WIDEST = 1.5, 4
+# Over the variance within the other clusters.
+_WIDE, _CLOSE = 1.4, 1.2
 
 
 @dataclass(frozen=True)
@@ -143,27 +143,17 @@ def may_count_from_one(heading: str) -> bool:
 
 
 def is_no_cluster(cells: Floats, codes: NDArray[np.integer], code: int) -> bool:
-    """Whether those of the (cells, markers) that are called 0, and have this code, are no cluster.
+    """Whether those of the (cells, markers) with this code are a mixture of the other clusters.
 
-    Cells that were not drawn for clustering lie among the clusters. Those outside a gate are of
-    several kinds, but so are the cells of some real clusters.
+    They then lie far from their own centre, but as close to another as that cluster's own cells do.
+    A real cluster that is wide is close to no other, and one beside another is not wide.
     """
-    by_cluster = pd.DataFrame(np.where(np.isfinite(cells), cells, np.nan)).groupby(codes)
-    centres, spreads = by_cluster.mean(), by_cluster.var().sum(axis=1)
-    distances = [np.nansum((cells - centre) ** 2, axis=1) for centre in centres.to_numpy()]
-    nearest = centres.index[np.argmin(distances, axis=0)]
-    at_home = pd.Series(nearest == codes).groupby(codes).mean()
-    width = spreads[code] / (spreads.drop(code).median() or np.nan)
-    if at_home[code] < at_home.drop(code).median() / 2 or width > _WIDEST:
-        return True
-    if width > _WIDE:
-        raise InputError(
-            "population 0 varies more than the others, and may be the cells that were not "
-            "clustered: FlowSOM and DBSCAN for R give those 0.",
-            "Set this to 0 to leave them out, or to none if the clusters count from 0.",
-            setting="unassigned",
-        )
-    return False
+    cells = np.where(np.isfinite(cells), cells, np.nan)
+    centres, own = pd.DataFrame(cells).groupby(codes).mean(), codes == code
+    from_own = np.nansum((cells - centres.loc[codes].to_numpy()) ** 2, axis=1)
+    from_others = [np.nansum((cells[own] - c) ** 2, axis=1) for c in centres.drop(code).to_numpy()]
+    usual, nearest = from_own[~own].mean(), np.min(from_others, axis=0).mean()
+    return bool(from_own[own].mean() > _WIDE * usual and nearest < _CLOSE * usual)
 
 
 def read_renaming(path: Path) -> dict[str, str]:

@@ -39,6 +39,7 @@ from constellation_report.analyses.mem.transform import (
     require_one_scale,
 )
 from constellation_report.errors import InputError, Problems, naming_file
+from constellation_report.formats.cells import WIDEST_SPARSE_PANEL
 from constellation_report.formats.fcs import Fcs
 from constellation_report.inputs.design import Design
 from constellation_report.inputs.samples import shown_names
@@ -51,7 +52,6 @@ MOST_SCORES = 100_000
 MOST_MEDIANS = 2_000_000
 LARGEST_VALUE = 1e30
 FEW_CELLS = 10
-_MOST_CODES = 100
 _MOST_PROBLEMS = 5
 _SOME_CELLS = 3_000
 _LEAST_OF_EACH = 30
@@ -121,6 +121,10 @@ def read_inputs(given: CellStudy, workers: Workers) -> MemInputs:
     with naming_file(given.source):
         study, sampling, notices = narrowed(given)
         parts, candidates = _read_all(study, workers)
+        if _minus_one_is_population(parts, study.order):
+            del parts  # The cells may not fit in memory twice.
+            return _read_again(given, given.order.no_cluster - {"-1"}, workers)
+        parts = [part for part in parts if len(part.populations)]
         populations = _populations(parts, study.order)
         samples = Grouping.of([part.samples for part in parts], {}) if sampling else None
         design = sampling.design(samples.names) if sampling and samples else None
@@ -131,13 +135,12 @@ def read_inputs(given: CellStudy, workers: Workers) -> MemInputs:
         with problems.gather():
             reference = _reference(study.order, populations.names)
         problems.raise_any()
-        if parts[0].zero_in_doubt and _zero_is_unassigned(data, transform, populations):
-            del parts, data  # The cells may not fit in memory twice.
-            order = replace(given.order, zero_unassigned=True)
-            return read_inputs(replace(given, order=order), workers)
+        zero_in_doubt = parts[0].zero_in_doubt and "0" in study.order.usual_codes
+        if zero_in_doubt and _zero_is_unassigned(data, transform, populations):
+            del parts, data
+            return _read_again(given, given.order.no_cluster | {"0"}, workers)
         proportions = data.is_log_rna and transform.cofactor is None
-        unguarded = data.is_rna and (not proportions or are_unnormalised(data.samples))
-        if design and samples and unguarded:
+        if design and samples and _follows_depth(data, settings, proportions=proportions):
             found = detections(data.values.values(), [part.totals for part in parts])
             doubts += depth_doubts(found, populations.codes, samples.codes, design, settings.layer)
     former, unknown = _former_names(study.order, parts)
@@ -161,8 +164,12 @@ def read_inputs(given: CellStudy, workers: Workers) -> MemInputs:
     )
 
 
+def _read_again(study: CellStudy, no_cluster: frozenset[str], workers: Workers) -> MemInputs:
+    return read_inputs(replace(study, order=replace(study.order, no_cluster=no_cluster)), workers)
+
+
 def _read_all(study: CellStudy, workers: Workers) -> tuple[list[CellPart], int]:
-    """The parts that hold cells, and how many genes their markers were chosen from, or 0."""
+    """Each origin's part, and how many genes their markers were chosen from, or 0."""
     order, origins, candidates = study.order, study.filled, 0
     tables = [origin for origin in origins[:1] if not isinstance(origin.cells, Fcs)]
     if any(_each(attrgetter("has_too_many_genes"), order, tables, workers)):
@@ -176,7 +183,7 @@ def _read_all(study: CellStudy, workers: Workers) -> tuple[list[CellPart], int]:
         unsure = [origin for origin in origins if parts[origin.name].compensation.applied]
         again = _each(OpenOrigin.part, replace(order, compensated=True), unsure, workers)
         parts |= {part.name: part for part in again}
-    return [part for part in parts.values() if len(part.populations)], candidates
+    return list(parts.values()), candidates
 
 
 def _each(
@@ -213,6 +220,14 @@ def _populations(parts: Sequence[CellPart], order: ReadingOrder) -> Grouping:
     return Grouping.of([part.populations for part in parts], order.renaming["populations"])
 
 
+def _minus_one_is_population(parts: Sequence[CellPart], order: ReadingOrder) -> bool:
+    """A clustering finds several clusters, and gives none a negative number."""
+    left_out = {as_code(name) for part in parts for name in part.left_out}
+    others = {as_code(name) for part in parts for name in part.populations.categories}
+    is_clustering = len(others) > 1 and not any(name.startswith("-") for name in others)
+    return "-1" in left_out & order.usual_codes and not is_clustering
+
+
 def _zero_is_unassigned(
     data: TransformEvidence, transform: Transform, populations: Grouping
 ) -> bool:
@@ -222,6 +237,15 @@ def _zero_is_unassigned(
     rows, cofactors = _some_of_each(populations), transform.cofactors
     cells = [arcsinh(np.concatenate(own)[rows], cofactors[m]) for m, own in data.values.items()]
     return is_no_cluster(np.column_stack(cells), populations.codes[rows], names.index("0"))
+
+
+def _follows_depth(data: TransformEvidence, settings: MemSettings, *, proportions: bool) -> bool:
+    """Whether these may be genes whose depth the tests cannot allow for."""
+    if not data.instrument.genes and settings.cofactor != "auto":
+        return False
+    if proportions:
+        return are_unnormalised(data.samples)
+    return data.is_rna or (len(data.surveys) > WIDEST_SPARSE_PANEL and data.may_be_scaled_genes)
 
 
 def _markers(
@@ -237,7 +261,7 @@ def _markers(
             setting="markers",
         )
     every = {n: MarkerSurvey.combined([p.surveys[n] for p in parts]) for n in parts[0].surveys}
-    unused = [] if settings.markers else _descriptions(parts, every, by_sample=by_sample)
+    unused = _descriptions(parts) if by_sample and not settings.markers else []
     empty = [name for name, marker in every.items() if not marker.cells and name not in unused]
     surveys = {name: marker for name, marker in every.items() if name not in (*unused, *empty)}
     if not surveys:
@@ -258,18 +282,10 @@ def _markers(
     ]
 
 
-def _descriptions(
-    parts: Sequence[CellPart], columns: Mapping[str, MarkerSurvey], *, by_sample: bool
-) -> list[str]:
-    """The columns of codes among measurements, and those with one value in each sample."""
-    are_few = 2 * sum(column.whole for column in columns.values()) < len(columns)
-    has_codes = are_few and not parts[0].instrument.raw
-    found = [
-        name
-        for name, m in columns.items()
-        if (has_codes and m.whole and 0 < m.most - m.least <= min(_MOST_CODES, m.cells / FEW_CELLS))
-        or (by_sample and all(part.describes_samples(name) for part in parts))
-    ]
+def _descriptions(parts: Sequence[CellPart]) -> list[str]:
+    """A column with one value in each sample would be found to differ between their conditions."""
+    columns = parts[0].surveys
+    found = [name for name in columns if all(part.describes_samples(name) for part in parts)]
     return found if len(found) < len(columns) else []
 
 
@@ -291,8 +307,7 @@ def _reference(order: ReadingOrder, populations: Sequence[str]) -> str | tuple[s
         raise InputError(
             f"all cells belong to one population, {populations[0]}, so there are no others to "
             "compare it with.",
-            "Set this to none to score it against zero, or add the other populations. If -1 is "
-            "one, set unassigned to none.",
+            "Set this to none to score it against zero, or add the other populations.",
             setting="reference",
         )
     if isinstance(settings.reference, str):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from constellation_report.analyses.mem.settings import MemSettings
 from constellation_report.analyses.mem.transform import Transform
+from constellation_report.formats.cells import WIDEST_SPARSE_PANEL
 from constellation_report.inputs.design import Design
 from constellation_report.notices import Notice
 from constellation_report.stats import mem
@@ -38,6 +39,11 @@ class CellPreparation:
     """How many markers or genes those that are scored were chosen from, by their populations."""
     former_names: Mapping[str, Mapping[str, list[str]]]
     """Under `markers` and `populations`: for each new name, the names in the files."""
+
+    @property
+    def compares_means(self) -> bool:
+        """Whether a marker's mean must differ too. A few sparse counts may not be genes at all."""
+        return self.proportions or (self.rna and self.candidates > WIDEST_SPARSE_PANEL)
 
 
 @dataclass(frozen=True)

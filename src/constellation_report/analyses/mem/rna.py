@@ -16,7 +16,13 @@ from scipy.sparse import csr_array, diags_array
 from scipy.special import ndtr
 
 from constellation_report.errors import InputError
-from constellation_report.formats.cells import WIDEST_PANEL, AnnotatedCells, CellSource, WideSource
+from constellation_report.formats.cells import (
+    WIDEST_PANEL,
+    WIDEST_SPARSE_PANEL,
+    AnnotatedCells,
+    CellSource,
+    WideSource,
+)
 from constellation_report.formats.h5ad import Annotated, Layer, Tile, Values, dense
 from constellation_report.inputs.design import Design
 from constellation_report.notices import Notice
@@ -28,8 +34,6 @@ from constellation_report.stats.rows import Floats, ratio
 MOST_SCORED_WHOLE = 100
 """Of more genes than this, only the best markers are scored."""
 _TOTAL = 10_000
-# No antibody panel is both this wide and mostly zeros.
-_WIDEST_SPARSE_PANEL = 60
 _MOST_DETECTED = 0.8
 _LARGEST_LOGARITHM = 30
 _GENES_AIMED_AT = 60
@@ -38,8 +42,8 @@ _UNSCALED_LAYERS = [
 ]
 # Far above the error of 32-bit values, and far below what one molecule gives.
 _ROUNDING = 1e-3
-# A difference in the detection of genes must be this sure, and this large in log odds.
-_UNEVEN_P, _UNEVEN_ODDS = 0.05, 0.1
+# A difference in the detection of genes must be this sure, and in three of four this many log odds.
+_UNEVEN_P, _UNEVEN_ODDS = 0.05, 0.2
 _DEPTH = re.compile(r"nCount_RNA|total_counts|n_counts|nUMI")
 # These are in every cell, and follow its health more than its kind.
 _UNINFORMATIVE = re.compile(r"MT-.*|RP[LS]P?\d+[ALXY]?\d?|RPSA|MALAT1", re.IGNORECASE)
@@ -66,16 +70,15 @@ class Genes:
     def of(cls, source: CellSource, places: Sequence[int]) -> "Genes | None":
         """None unless these channels look like genes, by their number and their first values."""
         depths = [n for n, channel in enumerate(source.channels) if _DEPTH.fullmatch(channel.name)]
-        is_wide = len(places) > _WIDEST_SPARSE_PANEL
+        is_wide = len(places) > WIDEST_SPARSE_PANEL
         if not isinstance(source, WideSource) or not places or not (is_wide or depths):
             return None
         _, _, part = next(source.pieces(places), (None, None, np.empty((0, 0))))
         values = _sparse(part).data
         scaled = bool((values < 0).any())
-        # Scaling moves a gene's zeros to its least value, and regression then spreads them.
-        detected = (dense(part) > dense(part).min(axis=0)).sum() if scaled else len(values)
-        regressed = scaled and len(places) > WIDEST_PANEL and abs(values).mean() <= 1
-        if detected > _MOST_DETECTED * np.prod(part.shape) and not regressed:
+        if scaled and (len(places) <= WIDEST_PANEL or abs(values).mean() > 1):
+            return None
+        if not scaled and len(values) > _MOST_DETECTED * np.prod(part.shape):
             return None
         counted = not scaled and (
             values.max(initial=0) > _LARGEST_LOGARITHM or np.array_equal(values, np.rint(values))
@@ -84,7 +87,7 @@ class Genes:
 
     def factors(self, cells: int) -> Floats:
         """What scales each cell's counts to the same total."""
-        totals = self.totals() if len(self.places) <= _WIDEST_SPARSE_PANEL else None
+        totals = self.totals() if len(self.places) <= WIDEST_SPARSE_PANEL else None
         if totals is None:
             totals = np.zeros(cells)
             for rows, _, part in self.source.pieces(self.places):
@@ -175,7 +178,8 @@ def depth_doubts(
 ) -> list[Notice]:
     """Refuse a comparison whose conditions differ in depth, or note it if `layer` was chosen.
 
-    `found` says of each gene which cells it is detected in.
+    `found` says of each gene which cells it is detected in. Depth moves nearly all genes one way,
+    where a true change moves some.
     """
     shape = len(design.samples), int(populations.max()) + 1
     keys, odds = np.ravel_multi_index((samples, populations), shape), []
@@ -189,8 +193,11 @@ def depth_doubts(
             odds.append(ratio(showing.sum(axis=1) - cells @ share, variance))
     if not odds:
         return []
-    test = moderated_test(pd.DataFrame(odds).median().to_numpy()[None], design.model)
-    if not (test.p[0] < _UNEVEN_P and abs(test.effect[0]) * np.ptp(design.values) > _UNEVEN_ODDS):
+    genes = np.array(odds)
+    usual = moderated_test(pd.DataFrame(genes).median().to_numpy()[None], design.model)
+    changes = moderated_test(genes, design.model).effect * np.sign(usual.effect[0])
+    most = pd.Series(changes).quantile(0.25) * np.ptp(design.values)
+    if not (usual.p[0] < _UNEVEN_P and most > _UNEVEN_ODDS):
         return []
     cause = (
         "conditions differ in sequencing depth, which can pass for changes in markers, and cannot "

@@ -110,8 +110,15 @@ class ReadingOrder:
     """Those that were chosen from too many, once all origins have been read."""
     compensated: bool = False
     """Whether other files have shown that the values are compensated already."""
-    zero_unassigned: bool = False
-    """Whether the cells of population 0 have shown that they are no cluster."""
+    no_cluster: frozenset[str] = frozenset({"-1", "NaN", "nan"})
+    """The codes of cells in no cluster, as far as the cells have shown."""
+
+    @property
+    def usual_codes(self) -> set[str]:
+        """Those that may stand for no cluster. A name that the settings use is a population's."""
+        codes = {*self.no_cluster, "0"} if self.settings.unassigned == "auto" else set()
+        used = (*self.renaming["populations"], *self.settings.reference)
+        return codes.difference(map(as_code, used))
 
 
 @dataclass(frozen=True)
@@ -211,7 +218,7 @@ class OpenOrigin:
             populations=_without_unused(labels.array[rows]),
             samples=_without_unused(self.origin.samples_of(len(kept))[rows]),
             column=None if self.column is None else str(labels.name),
-            zero_in_doubt="0" in self._codes and may_count_from_one(str(labels.name)),
+            zero_in_doubt=may_count_from_one(str(labels.name)),
             left_out=left_out,
             instrument=self.instrument,
             compensation=self.compensation,
@@ -242,11 +249,11 @@ class OpenOrigin:
 
     def _sift(self, labels: pd.Series) -> tuple[NDArray[np.bool_], Counter[str]]:
         """The cells to keep, and the labels of those that are in a sample but in no population."""
-        given = self.order.settings.unassigned
+        given, codes = self.order.settings.unassigned, self.order.usual_codes
         # Only FlowSOM for R saves each cell's place on its tree.
         from_r = any(channel.name == "FlowSOM_x" for channel in self.channels)
-        zero = self.order.zero_unassigned or (from_r and may_count_from_one(str(labels.name)))
-        codes = self._codes if zero else self._codes - {"0"}
+        if not (from_r and may_count_from_one(str(labels.name))):
+            codes &= self.order.no_cluster
         unassigned = [name for name in labels.cat.categories if as_code(name) in codes]
         outside = (
             labels.isna() | labels.isin(unassigned if isinstance(given, str) else given)
@@ -254,13 +261,6 @@ class OpenOrigin:
         wanted = self.origin.samples_of(len(labels)).notna()
         sizes = labels[wanted & outside].value_counts(dropna=False)
         return wanted & ~outside, +Counter({"" if pd.isna(n) else n: s for n, s in sizes.items()})
-
-    @property
-    def _codes(self) -> set[str]:
-        """Those that may stand for no cluster. A name that the settings use is a population's."""
-        settings, renamed = self.order.settings, self.order.renaming["populations"]
-        codes = {"-1", "NaN", "nan", "0"} if settings.unassigned == "auto" else set()
-        return codes.difference(map(as_code, (*renamed, *settings.reference)))
 
     def _factors(self, cells: Sized) -> Floats | None:
         return self.genes.factors(len(cells)) if self.genes and self.instrument.normalised else None

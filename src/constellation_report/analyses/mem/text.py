@@ -277,7 +277,7 @@ def methods(result: Mem) -> str:
         "Since a gene's median rises with sequencing depth, every test was repeated on its mean "
         "proportion of the cells' counts, and the weaker result was kept." * made.proportions,
         "Each test between conditions was repeated on the gene's mean, and the weaker result was "
-        "kept." * bool(result.differences and made.rna and not made.proportions),
+        "kept." * bool(result.differences and made.compares_means and not made.proportions),
         "The similarity of two populations is 100 less 5 times the root mean square difference of "
         "their scores. In heatmaps, populations were clustered by their largest difference in a "
         "rounded score and markers by Euclidean distance, both with complete linkage.",
@@ -298,8 +298,8 @@ def methods(result: Mem) -> str:
             "that level off, keeping the weaker result. All tests used a linear model with "
             "moderated t (Smyth 2004), reduced where the samples that decide the effect varied "
             "more than the rest. Shares and markers were each called at a false "
-            f"discovery rate of {settings.fdr:g}; for shares, it had to hold also with at most "
-            f"{BORROWED_DEGREES} prior degrees of freedom."
+            f"discovery rate of {settings.fdr:g}; for shares, it was calculated from the larger "
+            f"of each p-value and that with at most {BORROWED_DEGREES} prior degrees of freedom."
         )
     return " ".join(filter(None, sentences))
 

@@ -232,14 +232,17 @@ class TransformEvidence:
         instrument, small = self.instrument, self.scale is ValueScale.TRANSFORMED
         if instrument.optical and not instrument.mass:
             return False
-        if small and instrument.mass and self.reach > _TRANSFORMED_MASS_LIMIT:
-            return not all(marker.centred for marker in self.surveys.values())
+        # Uniform noise is spread as evenly, but nothing in it stands for a count of 2.
+        if small and not instrument.mass and 100 * self.share(1.25, 1.75) <= self.share(0, 1):
+            return False
         floors = [marker.least for marker in self.surveys.values() if marker.least < 0]
         if floors and self.share(-2, -1e-30) >= 0.05 and min(floors) > -2 and median(floors) < -0.8:
             evenly = self.share(-1, -0.75) > self.share(-0.25, -1e-30) / 2
             return not small or (evenly and min(floors) > -1.25 and median(floors) < -0.93)
         if not small:
             return instrument.mass and (instrument.fcs or self.share(-np.inf, 1) >= 0.05)
+        if instrument.mass and self.reach > _TRANSFORMED_MASS_LIMIT:
+            return self.least >= 0 and self.share(-1, 1) >= 0.05
         # Counts of 1 lie evenly between 0 and 1, and those of 2 are fewer.
         *ones, twos = (self.share(low, low + 0.2) for low in np.arange(6) / 5)
         if self.least != 0 or max(ones) >= 1.4 * min(ones):
@@ -260,6 +263,12 @@ class TransformEvidence:
         if self.scale is ValueScale.WHOLE:
             return median(marker.most for marker in self.surveys.values()) < 100
         return self.scale is ValueScale.TRANSFORMED and self.share(0, 0.25) < (1 - self.zeros) / 50
+
+    @property
+    def may_be_scaled_genes(self) -> bool:
+        """They may as well be scaled proteins, so they are scored as any markers are."""
+        instrument = self.instrument
+        return self.least < 0 and not (instrument.fcs or instrument.mass or instrument.optical)
 
     @property
     def is_log_rna(self) -> bool:
