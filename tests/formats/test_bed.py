@@ -154,14 +154,14 @@ def test_table_browser_header_places_the_columns(tmp_path):
     ("text", "name", "start"),
     [
         ("chr1 157 158 67.500000 27 13\n", "signal.txt", 156),
-        ("chr1 157 158 75 3 1\nchr1 170 171 66.666667 2 1\n", "signal.cov", 156),
-        ("".join(f"chr1 {n} {n + 1} 75 6 2\n" for n in range(157, 999, 9)), "signal.cov", 156),
+        ("chr1 157 158 75 3 1\nchr1 170 171 66.666667 2 1\n", "signal.cov", 157),
+        ("".join(f"chr1 {n} {n + 1} 75 6 2\n" for n in range(157, 999, 9)), "signal.cov", 157),
         ("chr1 156 158 67.500000 27 13\n", "a.merged_CpG_evidence.cov", 156),
         ("chr1 157 158 75 3 1\nchr1 170 171 66.6666666666667 2 1\n", "signal.cov", 157),
         ("chr1 157 158 75.000000 3 1\nchr1 158 159 75.000000 3 1\n", "signal.cov", 157),
-        ("".join(f"chr1 {n} {n + 1} 100 1 0\n" for n in range(157, 999, 9)), "signal.cov", 157),
+        ("chr1 157 158 75 3 1\nchr1 158 159 75 3 1\n", "a.merged_CpG_evidence.cov", 156),
     ],
-    ids=["merged", "saved by R", "rounded", "merged from 0", "from 0", "both strands", "one cell"],
+    ids=["merged", "rounded", "sparse", "merged from 0", "from 0", "both strands", "named"],
 )
 def test_bismarks_merged_cpgs_are_known_by_their_lines(tmp_path, text, name, start):
     assert read(tmp_path, text, name)[0][1:3] == [start, 158]

@@ -304,16 +304,12 @@ def _is_bismark(cells: Sequence[str]) -> bool:
 def _are_merged(bed: BedFile) -> bool:
     """Whether `157 158` is Bismark's merged CpG, counted from 1, and not a cytosine from 0.
 
-    The two cytosines of a CpG touch, if both have reads. Merged CpGs never start side by side, and
-    only their percentages are written to six decimals.
+    Only merged CpGs have every percentage written to six decimals, and no two start side by side.
     """
-    start, end, yes, no = bed.top_numbers(2, 3, 5, 6)
-    if (end - start > 1).any() or (np.diff(start) == 1).any():
-        return False
-    path = bed.table.path
-    is_deep = genomic_suffix(path) == "cov" and np.count_nonzero(yes + no >= 5) >= _ROWS_TO_JUDGE
-    six_decimals = any(re.fullmatch(r"\d+[.,]\d{6}", cell) for cell in bed.table.preview(3))
-    return six_decimals or bool(is_deep) or "merged_cpg" in path.name.lower()
+    start, end = bed.top_numbers(2, 3)
+    padded = all(re.fullmatch(r"\d+[.,]\d{6}", cell) for cell in bed.table.preview(3))
+    evident = padded and not (np.diff(start) == 1).any()
+    return not (end - start > 1).any() and (evident or "merged_cpg" in bed.table.path.name.lower())
 
 
 def _is_cytosine(cells: Sequence[str]) -> bool:

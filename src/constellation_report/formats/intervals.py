@@ -190,11 +190,18 @@ def is_spliced(cells: Sequence[object]) -> bool:
 
 def split_blocks(rows: pd.DataFrame, path: Path | str) -> pd.DataFrame:
     """A row for each block, from BED12's lists in `sizes` and `offsets`. The index gives lines."""
-    listed = [pc.utf8_trim(pa.array(rows[key], pa.string()), ", ") for key in ("sizes", "offsets")]
-    sizes, offsets = (pc.split_pattern(cells, ",") for cells in listed)
+    lengths, places = (
+        pc.utf8_trim(pc.replace_substring(pa.array(rows[key], pa.string()), " ", ""), ",")
+        for key in ("sizes", "offsets")
+    )
+    # A row of one block or of none covers its span, whatever stands in for the block's size.
+    whole = pc.match_substring_regex(places, r"^(0|\D*)$")
+    spans = pa.array(rows["end"] - rows["start"]).cast(pa.string())
+    lengths, places = pc.if_else(whole, spans, lengths), pc.if_else(whole, "0", places)
+    sizes, offsets = (pc.split_pattern(cells, ",") for cells in (lengths, places))
     sound = pc.equal(pc.list_value_length(sizes), pc.list_value_length(offsets))
-    for cells in listed:
-        sound = pc.and_(sound, pc.match_substring_regex(cells, r"^\d{1,11}(,\d{1,11})*$"))
+    for cells, first in ((lengths, r"\d{1,11}"), (places, "0")):
+        sound = pc.and_(sound, pc.match_substring_regex(cells, rf"^{first}(,\d{{1,11}})*$"))
     if (row := pc.index(sound, False).as_py()) >= 0:
         raise InputError(
             "columns 11 and 12 do not give a size and a start for each block.",

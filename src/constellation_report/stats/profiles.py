@@ -13,6 +13,8 @@ _CHANCE = 4
 """Standard errors: one of 200 windows passes this in about one flat profile of 100."""
 _TILED = 0.8
 _FEWEST_CELLS = 20
+_SMOOTH = 0.3
+"""Replicates whose difference bends less than this from window to window show no counting noise."""
 _ROW_DOUBT = 0.18
 """Whole rows also vary for biological reasons, which may grow with their logs too."""
 FEWEST_VALUES = 3
@@ -179,15 +181,20 @@ def sample_offsets(logs: Floats) -> Floats:
 def noise_rise(pairs: Iterable[tuple[Floats, Floats]]) -> tuple[float, float]:
     """The log of how much more replicates differ at their peaks than lower down, and its error.
 
-    Counts vary more where they are high, and their logs vary less. NaN if the matrices cannot tell.
+    Counts vary more where they are high, and their logs vary less. NaN if the matrices cannot tell,
+    or if the peaks are not clearly noisier than the quietest parts.
     """
     found = np.array([rise for pair in pairs if (rise := _noise_rise(*pair))])
     if not len(found):
         return np.nan, np.nan
-    return found[:, 0].mean(), max(np.linalg.norm(found[:, 1]) / len(found), found[:, 2].max())
+    rises, errors, doubts = found[:, :2], found[:, 2], found[:, 3]
+    (rise, over_quietest), error = rises.mean(axis=0), np.linalg.norm(errors) / len(errors)
+    error = max(error, doubts.max())
+    return (rise, error) if over_quietest > _CHANCE * error else (np.nan, np.nan)
 
 
-def _noise_rise(first: Floats, second: Floats) -> tuple[float, float, float] | None:
+def _noise_rise(first: Floats, second: Floats) -> tuple[float, float, float, float] | None:
+    """Over the noisiest and the quietest lower stratum; its error; and what no averaging cures."""
     step = -(-first.size // _BLOCK_CELLS)
     total, gap = first[::step] + second[::step], first[::step] - second[::step]
     heights = total[:, :-2] + total[:, 1:-1] + total[:, 2:]
@@ -195,17 +202,20 @@ def _noise_rise(first: Floats, second: Floats) -> tuple[float, float, float] | N
     changing = np.abs(np.diff(total, 2)) > 1e-9 * np.abs(heights)
     if changing.sum() > np.count_nonzero(heights > 0) / 10:
         # Second differences leave the noise of counting, without what a target gains or loses.
-        (peaks, *lower), doubt = _strata(np.diff(gap, 2)[changing], heights[changing]), 0.0
+        noise = np.diff(gap, 2)[changing]
+        if np.abs(noise).sum() < _SMOOTH * np.abs(gap[:, 1:-1][changing]).sum():
+            return None
+        (peaks, *lower), doubt = _strata(noise, heights[changing]), 0.0
     else:
         (peaks, *lower), doubt = _strata(_column_means(gap.T), _column_means(total.T)), _ROW_DOUBT
     lower = [cells for cells in lower if len(cells) >= _FEWEST_CELLS]
     if not lower or len(peaks) < _FEWEST_CELLS:
         return None
     high, *low = (np.abs(cells - np.median(cells)).mean() for cells in (peaks, *lower))
-    if not high or not max(low):
+    if not high or not min(low):
         return None
     error = np.sqrt(1 / len(peaks) + 1 / len(lower[np.argmax(low)]))
-    return np.log(high / max(low)), error, doubt
+    return np.log(high / max(low)), np.log(high / min(low)), error, doubt
 
 
 def _strata(values: Floats, heights: Floats) -> list[Floats]:

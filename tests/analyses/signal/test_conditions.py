@@ -69,7 +69,11 @@ def against_input(combine, *, loss=1.0):
     heights = 2 * rng.lognormal(0, 0.5, (300, 1, 1)) * rng.lognormal(0, 0.1, (300, 1, 6))
     heights[::10, :, 3:] *= loss
     means = depths * (1 + heights * np.exp(-(np.linspace(-2, 2, 20)[:, None] ** 2)))
-    cells = combine(rng.poisson(means), rng.poisson(depths, means.shape))
+    return matrices(combine(rng.poisson(means), rng.poisson(depths, means.shape)))
+
+
+def matrices(cells):
+    """From (targets, 20 windows, samples)."""
     labels = [f"{side}{n}" for side in "ud" for n in range(1, 11)]
     tables = (pd.DataFrame(cells[..., n], columns=labels).to_csv() for n in range(6))
     names = (f"signal_matrix.{name}.csv" for name in SAMPLES)
@@ -102,6 +106,27 @@ def test_small_counts_on_the_minus_strand_lose_their_sign(compute):
     signs = np.resize([1, -1, -1], (300, 1, 1))
     found = compute(against_input(lambda chip, _: signs * chip / 20, loss=0)).differences
     assert (found.test.effect[::10] < -0.3).all()
+
+
+def test_divergent_transcription_loses_its_sign(compute):
+    signs = np.repeat([-1, 1], 10)[:, None]
+    found = compute(against_input(lambda chip, _: signs * chip, loss=0)).differences
+    assert (found.test.effect[::10] < -0.3).all()
+
+
+@pytest.mark.parametrize(("noise", "background", "least"), [(0.3, 0, 1), (0, -0.5, 1), (0, 0, -3)])
+def test_log_ratios_with_even_noise_or_none_are_subtracted(load, noise, background, least):
+    peak = np.exp(-(np.linspace(-3, 3, 20)[:, None] ** 2))
+    for rng in map(np.random.default_rng, range(10)):
+        heights = rng.uniform(least, 3, (50, 1, 1)) + rng.normal(0, 0.2, (50, 1, 6))
+        cells = background + heights * peak + rng.normal(0, noise, (50, 20, 6))
+        assert load(matrices(cells)).contrast.scale == "log"
+
+
+def test_square_peaks_over_noise_about_zero_are_amounts(load):
+    rng, peak = np.random.default_rng(0), np.repeat([0, 1, 0], [7, 6, 7])[:, None]
+    cells = rng.normal(8, 1, (300, 1, 6)) * peak + rng.normal(0, 0.05, (300, 20, 6))
+    assert load(matrices(cells)).contrast.scale == "linear"
 
 
 def methylation(shares):

@@ -464,14 +464,20 @@ def grid(levels):
     return {"signal.bg": "".join(rows), "targets.bed": "chr1 10000 10001\n"}
 
 
-@pytest.mark.parametrize("scale", [1, 100])
-def test_uniformly_low_methylation_in_tiles_leaves_its_gaps_missing(load, scale):
+def test_uniformly_low_methylation_in_tiles_leaves_its_gaps_missing(load):
     rng = np.random.default_rng(0)
-    levels = scale * rng.beta(8, 150, 200) * (rng.random(200) < 0.7)
+    levels = rng.beta(8, 150, 200) * (rng.random(200) < 0.7)
     row = values(load(grid(levels), extend=10_000))[0]
     np.testing.assert_allclose(row, np.where(levels, levels, NAN), rtol=1e-3)
     with pytest.raises(InputError, match="could mean zero or not measured"):
-        load(grid(scale * rng.beta(1, 30, 200) * (levels > 0)), extend=10_000)
+        load(grid(rng.beta(1, 30, 200) * (levels > 0)), extend=10_000)
+
+
+@pytest.mark.parametrize("draw", [("normal", 10, 2), ("uniform", 0, 10), ("lognormal", 1, 0.5)])
+def test_track_that_lacks_some_bins_keeps_them_as_zero(load, draw):
+    rng = np.random.default_rng(0)
+    levels = getattr(rng, draw[0])(*draw[1:], 200) * (rng.random(200) < 0.7)
+    np.testing.assert_allclose(values(load(grid(levels), extend=10_000))[0], levels, rtol=1e-3)
 
 
 @pytest.mark.parametrize("least", [1, 2])
@@ -630,6 +636,14 @@ def test_spliced_reads_leave_their_introns_empty(load):
     assert values(load(files, value_column=5, **SMALL)) == [[60, 30, 0, 30]]
     with pytest.raises(InputError, match="line 11: columns 11 and 12"):
         load({"signal.bed": SPLICED * 5 + SPLICED.replace("10,5,", "105")}, **SMALL)
+
+
+@pytest.mark.parametrize("blocks", ["1 0 0", "1 1, 0,", "0 0 0", "0 . ."])
+@pytest.mark.parametrize("others", [0, 5])
+def test_placeholder_for_blocks_leaves_the_span(load, blocks, others):
+    reads = SPLICED.replace("chr1", "chr2") * others + f"chr1 80 100 r 0 + 80 100 0 {blocks}\n"
+    files = {"signal.bed": reads, "targets.bed": "chr1 60 140\n"}
+    assert values(load(files, **SMALL)) == [[1, 1, 0, 0]]
 
 
 def test_gapped_peak_covers_its_gaps(load):

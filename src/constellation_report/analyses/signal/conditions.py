@@ -106,20 +106,20 @@ def _scale(signals: Sequence[Signal], pairs: Sequence[tuple[Floats, Floats]], st
 
 def _are_stranded(signals: Sequence[Signal]) -> bool:
     """Noise below zero cancels within a target, and counts on the minus strand do not."""
-    values = mean_matrix([signal.values for signal in signals])
-    signed, unsigned = (np.nansum(each, axis=1) for each in (values, np.abs(values)))
+    # Divergent transcription has one strand on each side, so the sides are summed apart.
+    sides = np.array_split(mean_matrix([signal.values for signal in signals]), 2, axis=1)
+    signed = np.concatenate([np.nansum(side, axis=1) for side in sides])
+    unsigned = np.concatenate([np.nansum(np.abs(side), axis=1) for side in sides])
     low, high = np.quantile(signed, [0.02, 0.98])
     lowest = signed <= low
-    return bool(-2 * low > high and -2 * signed[lowest].sum() > unsigned[lowest].sum())
+    return bool(-2 * low > high and -signed[lowest].sum() > 0.8 * unsigned[lowest].sum())
 
 
 def _are_logs(below: float, above: float, pairs: Sequence[tuple[Floats, Floats]]) -> bool:
-    """By their noise and, where that tells nothing, by how far they reach either side of zero."""
-    if not (0 < below <= _LARGEST_LOG and 0 < above <= _LARGEST_LOG):
+    """By how far they reach either side of zero, unless their noise is that of counts."""
+    if not (0 < below <= _LARGEST_LOG and 0 < above <= min(_LARGEST_LOG, _LOPSIDED * below)):
         return False
     rise, error = noise_rise(pairs)
-    if above > _LOPSIDED * below:
-        return bool(rise < -3 * error)
     if rise > max(_RISE_OF_AMOUNTS, 3 * error):
         return False
     if rise > max(_RISE_OF_AMOUNTS / 2, 1.5 * error):

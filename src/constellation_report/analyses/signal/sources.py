@@ -27,7 +27,6 @@ _KINDS: dict[str, Kind] = {
 _FEWEST_TO_DOUBT = 10
 _FEWEST_HOLES = 20
 _NARROWEST_TILE = 100
-"""Narrower bins are coverage's, unless they hold fractions."""
 _MANY_GAPS = 500
 """More than the edges of the stretches that are sampled could explain."""
 
@@ -219,7 +218,8 @@ def _are_holes_unmeasured(intervals: Intervals) -> bool | None:
     holes = np.count_nonzero(beside)
     if holes < max(_FEWEST_HOLES, len(values) / 100) or np.mean(ends - starts == width) < 0.7:
         return False
-    if width < _NARROWEST_TILE and values.max() > 1:
+    # In narrow bins or as percentages, they look like any track that lacks some of its bins.
+    if width < _NARROWEST_TILE or values.max() > 1:
         return False
     level = values[beside].mean() / values.mean()
     if level < 0.8 or (values.min() > 0 and 2 * np.count_nonzero(values == values.min()) > holes):
