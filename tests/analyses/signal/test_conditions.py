@@ -123,6 +123,12 @@ def test_log_ratios_with_even_noise_or_none_are_subtracted(load, noise, backgrou
         assert load(matrices(cells)).contrast.scale == "log"
 
 
+def test_logs_of_few_reads_with_a_small_pseudocount_are_subtracted(load):
+    rng, peak = np.random.default_rng(0), np.exp(-(np.linspace(-3, 3, 20)[:, None] ** 2))
+    chip, control = (rng.poisson(3 + height * peak, (1000, 20, 6)) + 0.01 for height in (6, 0))
+    assert load(matrices(np.log2(chip / control))).contrast.scale == "log"
+
+
 def test_square_peaks_over_noise_about_zero_are_amounts(load):
     rng, peak = np.random.default_rng(0), np.repeat([0, 1, 0], [7, 6, 7])[:, None]
     cells = rng.normal(8, 1, (300, 1, 6)) * peak + rng.normal(0, 0.05, (300, 20, 6))

@@ -40,6 +40,8 @@ _FEWEST_PATCHY = 20
 _LARGEST_LOG = 16
 _LOPSIDED = 15
 """A track of log ratios seldom rises so many times as far above zero as it falls below."""
+_EMPTY_BIN = 5
+"""With a small pseudocount, empty bins throw a log this far both ways, and hide its usual noise."""
 _RISE_OF_AMOUNTS = np.log(1.15)
 """Peaks of counts are this much noisier than their slopes, even at 1.5 times the input."""
 
@@ -119,6 +121,8 @@ def _are_logs(below: float, above: float, pairs: Sequence[tuple[Floats, Floats]]
     """By how far they reach either side of zero, unless their noise is that of counts."""
     if not (0 < below <= _LARGEST_LOG and 0 < above <= min(_LARGEST_LOG, _LOPSIDED * below)):
         return False
+    if below > max(_EMPTY_BIN, above / 1.5):
+        return True
     rise, error = noise_rise(pairs)
     if rise > max(_RISE_OF_AMOUNTS, 3 * error):
         return False
