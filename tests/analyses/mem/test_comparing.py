@@ -13,6 +13,7 @@ from pandas.testing import assert_frame_equal
 from constellation_report import InputError, build, mem
 from constellation_report.analyses.mem.compute import _test_abundance, compute
 from constellation_report.analyses.mem.locate import files_for
+from constellation_report.analyses.mem.present import tables
 from constellation_report.analyses.mem.read import read_inputs
 from constellation_report.analyses.mem.settings import MemSettings
 from constellation_report.analyses.mem.study import study_in
@@ -277,6 +278,12 @@ def test_a_few_donors_in_both_conditions_are_paired_and_the_rest_still_count():
     cells = CELLS.merge(sheet[["sample", "condition", "donor", "replicate"]])
     expected = compared(sheet=SHEET.assign(pair=["a"] * 2 + ["none"] * 10), block="pair")
     assert_frame_equal(mem(cells, column="condition").marker_tests, expected.marker_tests)
+
+
+def test_only_the_fdr_of_shares_is_said_to_differ_from_benjamini_hochberg():
+    shares, markers, *_ = tables(compared())
+    assert "not simply Benjamini-Hochberg" in shares.columns["fdr"]
+    assert "not simply" not in markers.columns["fdr"]
 
 
 def test_numbers_of_replicates_are_not_taken_for_donors():
