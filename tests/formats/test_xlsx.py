@@ -80,6 +80,7 @@ def test_a_cell_too_long_for_excel_says_that_it_is_cut():
     [text] = column(["G," * 20_000])
     assert len(text) == 32_767
     assert "cut short" in text
+    assert column([f"<r>{'&' * 9000}</r>"])[0].startswith("<r>&&")
 
 
 def test_sheet_names_are_legal_and_distinct():

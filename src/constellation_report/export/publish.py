@@ -20,7 +20,9 @@ RECORD = ".constellation-report-published"
 _PUBLISHER = "/publisher "
 """Starts a line of the record that names no file."""
 _MESSAGE = "Publish reports with constellation-report "
-_JEKYLL_HIDES = re.compile(r"(?:(?:.*?/)??(?:[_.#~][^/]*|[^/]*~)|node_modules|vendor)(?=/|$)")
+_JEKYLL_HIDES = re.compile(
+    r"(?:(?:.*?/)??(?:[_.#~][^/]*|[^/]*[~.])|vendor|(?:node_modules|Gemfile)[^/]*)(?=/|$)"
+)
 """A path up to the first name that Jekyll leaves out."""
 LARGEST_FILE = 100 * 2**20
 """GitHub refuses a push that holds a larger file."""

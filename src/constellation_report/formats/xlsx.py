@@ -186,10 +186,9 @@ def _cell(value: object) -> object:
 
 
 def _text_cell(text: str) -> str:
-    if len(text) > _MOST_LETTERS:
-        return text[: _MOST_LETTERS - len(_CUT)] + _CUT
+    cell = text
     if text.startswith("<r>") and text.endswith("</r>"):
         # The library takes such text for Excel's rich-text XML, and writes it as it is.
         coded = _NEEDS_CODE.sub(lambda found: f"_x{ord(found[0]):04X}_", html.escape(text))
-        return f"<r><t>{coded}</t></r>"
-    return text
+        cell = f"<r><t>{coded}</t></r>"
+    return cell if len(cell) <= _MOST_LETTERS else text[: _MOST_LETTERS - len(_CUT)] + _CUT

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from constellation_report.analyses.section import Table
 from constellation_report.formats.tsv import tsv_chunks
 from constellation_report.formats.xlsx import workbook_bytes
@@ -29,4 +31,7 @@ def write_tables(tables: Sequence[Table], folder: Path) -> None:
         with table_path(folder, table).open("wb") as file:
             file.writelines(tsv_chunks(table.frame))
     sheets = {table.name: table.frame for table in tables if fits_workbook(table)}
+    if not sheets:
+        files = [table_path(folder, table).name for table in tables]
+        sheets["tables"] = pd.DataFrame({"Too large for a workbook": files})
     (folder / "tables" / "tables.xlsx").write_bytes(workbook_bytes(sheets))
