@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from constellation_report.analyses.announcing import InputWarning
     from constellation_report.analyses.constellation.api import (
         constellation,
         gsea,
@@ -15,8 +14,9 @@ if TYPE_CHECKING:
     from constellation_report.analyses.signal.api import order_rows, signal_matrix
     from constellation_report.building.build import build
     from constellation_report.errors import InputError
+    from constellation_report.notices import InputWarning
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "InputError",
     "InputWarning",
@@ -33,7 +33,7 @@ __all__ = [
 # Each is imported at its first use, so that the command line starts without numpy.
 _HOMES = {
     "InputError": "errors",
-    "InputWarning": "analyses.announcing",
+    "InputWarning": "notices",
     "build": "building.build",
     "constellation": "analyses.constellation.api",
     "gsea": "analyses.constellation.api",

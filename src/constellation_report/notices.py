@@ -1,6 +1,7 @@
 """What was dropped, merged or matched loosely, and the wording that messages share."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -68,3 +69,17 @@ def closed(title: str, mark: str) -> str:
 def printable(text: str) -> str:
     """Text from a user's file, without the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+class InputWarning(UserWarning):
+    """Something was dropped, merged or matched loosely. `notice.items` has every name."""
+
+    def __init__(self, notice: Notice) -> None:
+        super().__init__(notice)
+        self.notice = notice
+
+
+def announce(notices: Iterable[Notice]) -> None:
+    """Warn of each notice, at the line that called the public function."""
+    for notice in dict.fromkeys(notices):
+        warnings.warn(InputWarning(notice), stacklevel=3)

@@ -5,8 +5,7 @@ import re
 import altair as alt
 import pytest
 
-from constellation_report.charts.journals import JOURNALS
-from constellation_report.charts.style import PHONE, TALLEST, page_style
+from constellation_report.charts.style import JOURNALS, PHONE, TALLEST, page_style
 from tests.charts.examples import EXAMPLES, many_panels, plots
 
 STYLES = {

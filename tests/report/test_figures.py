@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from constellation_report.charts.compose import draw_plots
-from constellation_report.charts.journals import JOURNALS
 from constellation_report.charts.plot import Axis
 from constellation_report.charts.scatter import Points, Scatter
+from constellation_report.charts.style import JOURNALS
 from constellation_report.report.figures import print_figure
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from PIL import Image
 
-from constellation_report.charts.journals import JOURNALS
+from constellation_report.charts.style import JOURNALS
 from tests.report.studies import Built
 
 LONG = "REACTOME_" + "WIDE_MEMBRANE_PATHWAY_NAME_" * 4 + "{:03}"

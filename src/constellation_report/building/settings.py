@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, create_model
 
 from constellation_report.analyses.registry import ANALYSES
-from constellation_report.charts.journals import JOURNALS
+from constellation_report.charts.style import JOURNALS
 from constellation_report.project.settings import SectionSettings, as_list
 
 FORMAT = 1

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from constellation_report.charts.journals import JOURNALS
+from constellation_report.charts.style import JOURNALS
 from constellation_report.cli.output import (
     say,
     short,

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import orjson
 
-from constellation_report.charts.journals import PIXELS_PER_MM, Journal
+from constellation_report.charts.style import PIXELS_PER_MM, Journal
 from constellation_report.charts.svg import render_pdf, render_svg, vega_bundle
 from constellation_report.runtime.processes import process_pool, room_for_processes, variable_set
 from constellation_report.runtime.program import digest

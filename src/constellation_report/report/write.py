@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from constellation_report import __version__
-from constellation_report.charts.journals import JOURNALS
+from constellation_report.charts.style import JOURNALS
 from constellation_report.report import summary
 from constellation_report.report.contents import Report
 from constellation_report.report.figures import Press, writing_figures

@@ -3,14 +3,12 @@ import pandas as pd
 import pytest
 
 from constellation_report import InputError, constellation, rank_gene_sets, ssgsea
-from constellation_report.analyses.announcing import InputWarning
 from constellation_report.analyses.constellation.compute import compute
+from constellation_report.notices import InputWarning
 from constellation_report.runtime.workers import Workers
 from tests.study_files import CLASSES, EXPRESSION, GENES, SAMPLES, SCORES, SETS, assert_same
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::constellation_report.analyses.announcing.InputWarning"
-)
+pytestmark = pytest.mark.filterwarnings("ignore::constellation_report.notices.InputWarning")
 
 LABELS = pd.Series(CLASSES, SAMPLES)
 STATISTICS = ["nmi", "nmi_p", "auc", "auc_p", "t", "t_p"]

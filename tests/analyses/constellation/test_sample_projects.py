@@ -5,9 +5,7 @@ import pytest
 from constellation_report import constellation, gsea
 from constellation_report.resources import SAMPLE_PROJECTS
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::constellation_report.analyses.announcing.InputWarning"
-)
+pytestmark = pytest.mark.filterwarnings("ignore::constellation_report.notices.InputWarning")
 
 LEUKEMIA = SAMPLE_PROJECTS / "leukemia"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from constellation_report.analyses.announcing import InputWarning
+from constellation_report.notices import InputWarning
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import yaml
 
 from constellation_report import build, mem
 from constellation_report.analyses.mem.figures import draw_heatmap, draw_labels, draw_similarity
-from constellation_report.charts.journals import JOURNALS
+from constellation_report.charts.style import JOURNALS
 from constellation_report.formats.tsv import unguarded
 from tests.analyses.mem.donors import NAMES, SHEET, donors
 

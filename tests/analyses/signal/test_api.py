@@ -9,9 +9,7 @@ from constellation_report import InputError, order_rows, signal_matrix
 from constellation_report.analyses.signal import compute
 from constellation_report.stats.ordering import cluster_rows
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::constellation_report.analyses.announcing.InputWarning"
-)
+pytestmark = pytest.mark.filterwarnings("ignore::constellation_report.notices.InputWarning")
 
 LENGTH = 20_000
 SMALL = {"extend": (200, 300), "window": 20}

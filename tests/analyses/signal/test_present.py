@@ -8,7 +8,7 @@ import pytest
 from constellation_report import order_rows
 from constellation_report.analyses.signal import present
 from constellation_report.analyses.signal.scene import Scene
-from constellation_report.charts.journals import JOURNALS
+from constellation_report.charts.style import JOURNALS
 from constellation_report.formats.tsv import tsv_chunks
 
 LONG = "L" * 120

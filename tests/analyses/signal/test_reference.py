@@ -11,9 +11,7 @@ from constellation_report import order_rows, signal_matrix
 from constellation_report.stats.profiles import mean_profile
 from constellation_report.stats.row_distances import closeness_distances, occupancy
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::constellation_report.analyses.announcing.InputWarning"
-)
+pytestmark = pytest.mark.filterwarnings("ignore::constellation_report.notices.InputWarning")
 
 CASES = [
     "neg_cr_tss",

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from constellation_report.analyses.announcing import announce
 from constellation_report.analyses.constellation.compute import compute
 from constellation_report.analyses.constellation.ranking import (
     genes_test,
@@ -39,6 +38,7 @@ from constellation_report.inputs.designing import design_of
 from constellation_report.inputs.gene_sets import GeneSets
 from constellation_report.inputs.sample_sheet import as_sheet
 from constellation_report.inputs.samples import Samples
+from constellation_report.notices import announce
 from constellation_report.project.settings import validated
 from constellation_report.runtime.workers import open_workers
 

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from constellation_report.analyses.announcing import announce
 from constellation_report.analyses.mem.compute import compute
 from constellation_report.analyses.mem.labelling import Labels
 from constellation_report.analyses.mem.locate import files_beside, files_for
@@ -23,6 +22,7 @@ from constellation_report.formats.h5ad import Annotated, from_anndata, is_anndat
 from constellation_report.inputs.arguments import design_options
 from constellation_report.inputs.design_settings import TreatAs
 from constellation_report.inputs.sample_sheet import as_sheet
+from constellation_report.notices import announce
 from constellation_report.project.lookup import Lookup
 from constellation_report.project.settings import validated
 from constellation_report.runtime.workers import open_workers

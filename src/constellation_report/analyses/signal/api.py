@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from constellation_report.analyses.announcing import announce
 from constellation_report.analyses.signal.compute import (
     METRICS,
     ScoredRows,
@@ -61,7 +60,7 @@ from constellation_report.formats.intervals import (
     is_spliced,
     split_blocks,
 )
-from constellation_report.notices import Notice, count, examples
+from constellation_report.notices import Notice, announce, count, examples
 from constellation_report.project.settings import validated
 from constellation_report.runtime.workers import Workers, open_workers
 from constellation_report.stats.ordering import link_rows
