@@ -27,8 +27,8 @@ Tsv = Callable[[Table], bytes]
 
 
 def compress(data: bytes) -> bytes:
-    """In zlib's format. libdeflate packs tables tighter than zlib does, in half the time."""
-    return bytes(zlib_compress(data, 4))
+    """In zlib's format. libdeflate packs tables tighter than zlib does, and sooner."""
+    return bytes(zlib_compress(data))
 
 
 class Payload:
@@ -69,7 +69,7 @@ class Payload:
 
 @cache
 def packed_script(script: str) -> str:
-    return base64.b64encode(zlib_compress(script.encode(), 6)).decode()
+    return base64.b64encode(compress(script.encode())).decode()
 
 
 def formatted(table: Table) -> bytes:
