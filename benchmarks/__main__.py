@@ -19,9 +19,10 @@ TOPICS = [module.name for module in pkgutil.iter_modules(topics.__path__)]
 
 
 def run_case(case: Callable[[Bench], Iterable[Row]], quick: bool, cpu: bool) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        (scratch := Path(folder, "work")).mkdir()
         try:
-            yield from case(Bench(Path(scratch), quick, cpu))
+            yield from case(Bench(scratch, quick, cpu))
         except MissingPeer as missing:
             title = (inspect.getdoc(case) or case.__name__).splitlines()[0]
             yield Skipped(title.rstrip("."), str(missing))

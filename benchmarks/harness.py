@@ -47,7 +47,7 @@ class Finished:
 @dataclass(frozen=True)
 class Bench:
     scratch: Path
-    """An empty folder for this case, deleted afterwards."""
+    """An empty folder for this case. It and its parent are deleted afterwards."""
     quick: bool = False
     cpu: bool = False
     """Whether to count CPU time, which a busy machine disturbs less, and not time on the clock."""
@@ -95,7 +95,8 @@ class Bench:
 
     def _cli(self, checkout: Path, arguments: Sequence[object], repeats: int) -> Finished:
         """Each case has a cache of its own, which starts as a user's is after a first report."""
-        cache = self.scratch / ".cache" / checkout.name
+        # The scratch folder may be the project, in which a build would keep no results.
+        cache = self.scratch.parent / "cache" / checkout.name
         environment = {
             "PYTHONPATH": str(checkout / "src"),
             "CONSTELLATION_REPORT_CACHE": str(cache),

@@ -36,10 +36,11 @@ def many_comparisons(bench: Bench) -> Iterator[Row]:
         "The same with nothing changed, beside twice `--help`", idle.seconds, "s", 2 * start.seconds
     )
     yield Budget("`check` of the same", bench.cli("check").seconds, "s")
-    with (bench.scratch / "project.yml").open("a") as settings:
-        settings.write("title: Another\nconstellation: {top_n: 15}\n")
-    edited = bench.cli("build").seconds
-    yield Race("The same after editing `title` and `top_n`", edited, "A build", together.seconds, 1)
+    for name, line in {"title": "title: Another", "top_n": "constellation: {top_n: 15}"}.items():
+        with (bench.scratch / "project.yml").open("a") as settings:
+            settings.write(f"{line}\n")
+        edited = bench.cli("build").seconds
+        yield Race(f"The same after editing `{name}`", edited, "A build", together.seconds, 1)
 
 
 def many_comparisons_of_scores(bench: Bench) -> Iterator[Row]:

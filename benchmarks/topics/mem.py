@@ -78,7 +78,7 @@ def conditions(bench: Bench) -> Iterator[Row]:
         }
     )
     sheet.to_csv(folder / "samples.csv", index=False)
-    compared = bench.cli("build")
+    compared = bench.cli("build", "--force")
     work = f"MEM `build`: {files} files of {cells:,} cells by {len(MARKERS)} markers"
     yield Race(work, alone.seconds, RELEASE, released.seconds, 1 / 1.1)
     yield Budget(
