@@ -65,6 +65,15 @@ def test_no_result_is_kept_in_a_project_or_a_site(root, quick_build, tmp_path, m
     assert not (tmp_path / place / "results").exists()
 
 
+def test_result_that_fills_the_disk_leaves_nothing_behind(tmp_path):
+    class TooLarge:
+        def __reduce__(self):
+            raise OSError("No space left on device")
+
+    ResultCache(tmp_path).put("key", [bytes(1000), TooLarge()])
+    assert not any(tmp_path.iterdir())
+
+
 def test_old_results_and_those_past_the_limit_go(tmp_path, monkeypatch):
     monkeypatch.setattr(result_cache, "MOST_BYTES", 2500)
     cache = ResultCache(tmp_path)

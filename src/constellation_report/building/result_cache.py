@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import mkstemp
 from typing import Any, TypeVar
 
 from constellation_report.project.places import real
@@ -41,9 +41,8 @@ class ResultCache:
             if not any(folder.is_relative_to(real(place)) for place in (root, site)):
                 folder.mkdir(0o700, parents=True, exist_ok=True)
                 if _is_private(folder, folder.stat()):
-                    return cls(
-                        folder, digest(program, str(real(root))), 0 if reuse else time.time()
-                    )
+                    since = 0 if reuse else time.time()
+                    return cls(folder, digest(program, str(real(root))), since)
         return cls()
 
     def get(self, key: str) -> Any | None:
@@ -64,9 +63,13 @@ class ResultCache:
             return
         # Only this user can open the draft. One that a killed build leaves is trimmed in time.
         with suppress(OSError):
-            with NamedTemporaryFile(dir=self.folder, delete=False) as draft:
-                pickle.dump(result, draft, pickle.HIGHEST_PROTOCOL)
-            Path(draft.name).replace(self.folder / digest(self.scope, key))
+            handle, draft = mkstemp(dir=self.folder)
+            try:
+                with os.fdopen(handle, "wb") as stream:
+                    pickle.dump(result, stream, pickle.HIGHEST_PROTOCOL)
+                Path(draft).replace(self.folder / digest(self.scope, key))
+            finally:
+                Path(draft).unlink(missing_ok=True)
 
     def kept(self, key: str, compute: Callable[[], R]) -> R:
         if (result := self.get(key)) is None:
