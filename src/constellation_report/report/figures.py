@@ -5,6 +5,7 @@ vl-convert holds Python's lock, so only other processes can put spare cores to u
 
 from __future__ import annotations
 
+import io
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -15,15 +16,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import orjson
+import png
 
 from constellation_report.charts.style import PIXELS_PER_MM, Journal
 from constellation_report.charts.svg import render_pdf, render_svg, vega_bundle
-from constellation_report.runtime.processes import process_pool, room_for_processes, variable_set
+from constellation_report.runtime.processes import process_pool, room_for_processes
 from constellation_report.runtime.program import digest
 from constellation_report.runtime.workers import Keep, Workers
 
 if TYPE_CHECKING:
-    import pyvips
+    from pypdfium2 import PdfBitmap
 
     from constellation_report.analyses.section import Figure
 
@@ -99,34 +101,49 @@ def _write(spec: dict[str, Any], stem: Path, journal: Journal, keep: Keep) -> No
 
 def print_figure(svg: str, journal: Journal) -> Files:
     pdf = render_pdf(_resized(svg, journal, journal.width_mm / 25.4 * 72))
-    picture = _picture(pdf, journal.dpi)
+    bitmap, dpi = _picture(pdf, journal.dpi)
     files = {
         "svg": _resized(svg, journal, journal.width_mm, "mm").encode(),
         "pdf": pdf,
-        "png": picture.pngsave_buffer(compression=2, keep="none"),
+        "png": _png(bitmap, dpi),
     }
     if journal.tiff:
-        files["tif"] = picture.tiffsave_buffer(compression="lzw", resunit="inch")
+        buffer = io.BytesIO()
+        bitmap.to_pil().save(buffer, "TIFF", dpi=(dpi, dpi), compression="tiff_lzw")
+        files["tif"] = buffer.getvalue()
     return files
 
 
-def _picture(pdf: bytes, dpi: float) -> pyvips.Image:
-    """Drawn from the PDF, whose text is set. A very tall one gets a lower `dpi`."""
-    import pypdfium2
+def _picture(pdf: bytes, dpi: float) -> tuple[PdfBitmap, float]:
+    """Drawn from the PDF, whose text is set. A very tall one gets a lower `dpi`.
 
-    # It saves a PNG six times as fast as Pillow. More threads would only take memory.
-    with variable_set("VIPS_CONCURRENCY", "1"):
-        import pyvips
+    The bitmap's pixels are Python's own, and outlive its closing.
+    """
+    import pypdfium2
 
     with _PDFIUM, closing(pypdfium2.PdfDocument(pdf)) as document:
         page = document[0]
         width, height = page.get_size()
         dpi = min(dpi, 72 * (_MOST_PIXELS / (width * height)) ** 0.5, 72 * _MOST_ROWS / height)
-        bitmap = page.render(dpi / 72, rev_byteorder=True, prefer_bgrx=True, no_smoothimage=True)
-        with closing(bitmap):
-            shape = bitmap.width, bitmap.height, bitmap.n_channels
-            picture = pyvips.Image.new_from_memory(bitmap.buffer, *shape, "uchar")
-    return picture[:3].copy(xres=dpi / 25.4, yres=dpi / 25.4, interpretation="srgb")
+        with closing(page.render(dpi / 72, rev_byteorder=True, no_smoothimage=True)) as bitmap:
+            return bitmap, dpi
+
+
+def _png(bitmap: PdfBitmap, dpi: float) -> bytes:
+    """Pillow would try every filter on each row, which takes twice as long and saves nothing."""
+    per_metre = round(dpi / 0.0254)
+    writer = png.Writer(
+        bitmap.width,
+        bitmap.height,
+        greyscale=False,
+        compression=2,
+        x_pixels_per_unit=per_metre,
+        y_pixels_per_unit=per_metre,
+        unit_is_meter=True,
+    )
+    pixels, step, buffer = memoryview(bitmap.buffer).cast("B"), bitmap.stride, io.BytesIO()
+    writer.write_packed(buffer, (pixels[at : at + step] for at in range(0, len(pixels), step)))
+    return buffer.getvalue()
 
 
 def _resized(svg: str, journal: Journal, across: float, unit: str = "") -> str:
