@@ -130,7 +130,7 @@ def _picture(pdf: bytes, dpi: float) -> tuple[PdfBitmap, float]:
 
 
 def _png(bitmap: PdfBitmap, dpi: float) -> bytes:
-    """Pillow would try every filter on each row, which takes twice as long and saves nothing."""
+    """Pillow would try every filter on each row, which takes three times as long for no gain."""
     per_metre = round(dpi / 0.0254)
     writer = png.Writer(
         bitmap.width,
