@@ -24,7 +24,7 @@ from constellation_report.analyses.constellation.scoring import (
 )
 from constellation_report.analyses.constellation.themes import with_themes
 from constellation_report.errors import InputError
-from constellation_report.notices import Notice, count, examples
+from constellation_report.notices import Notice, count, examples, notice_of
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats.linear_model import moderated_test
 
@@ -118,4 +118,4 @@ def _unscored(selected: Sequence[str], tested: pd.Index) -> list[Notice]:
             setting="constellation.select",
         )
     text = f"Not analysed, so not mapped: {count(len(absent), 'selected gene set')}."
-    return [Notice(text, absent)] if absent else []
+    return notice_of(text, absent)

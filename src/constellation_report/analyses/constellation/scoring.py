@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, vstack
 from constellation_report.analyses.constellation.settings import Combine, Normalize
 from constellation_report.errors import InputError
 from constellation_report.inputs.gene_sets import GeneSets
-from constellation_report.notices import Notice, count
+from constellation_report.notices import Notice, count, notice_of
 from constellation_report.runtime.workers import Workers
 from constellation_report.stats.rows import Floats, chunks, counts
 from constellation_report.stats.ssgsea import ssgsea
@@ -112,8 +112,7 @@ def overlap_notices(overlap: pd.Series, min_overlap: int) -> tuple[Notice, ...]:
         f"Left out {count(len(below), 'gene set')} with fewer than "
         f"{count(min_overlap, 'measured gene')}."
     )
-    items = tuple(f"{name} ({size})" for name, size in below.items())
-    return (Notice(text, items),) if items else ()
+    return tuple(notice_of(text, (f"{name} ({size})" for name, size in below.items())))
 
 
 def require_room(sets: int, samples: int) -> None:
@@ -153,7 +152,7 @@ def _unscorable_notices(
         f"Left out {count(empty.sum(), 'gene set')} that no sample can score: a set needs "
         f"{count(min_overlap, 'gene')} with values, and must not hold every measured gene."
     )
-    return (Notice(text, tuple(names[empty])),) if empty.any() else ()
+    return tuple(notice_of(text, names[empty]))
 
 
 def _missing_score_notices(scores: pd.DataFrame) -> Iterator[Notice]:
@@ -211,7 +210,7 @@ def combinations(names: pd.Index, combine: Combine) -> tuple[pd.DataFrame, tuple
             rows[name] = (name, None)
     halves = pd.DataFrame(rows.values(), pd.Index(rows, name=names.name), ["first", "second"])
     text = f"Renamed {count(len(renamed), 'combined set')} whose name another set has."
-    return halves, (Notice(text, tuple(renamed)),) if renamed else ()
+    return halves, tuple(notice_of(text, renamed))
 
 
 def unions(gene_sets: GeneSets, halves: pd.DataFrame) -> GeneSets:
